@@ -1,0 +1,92 @@
+"""The brand catalogue: each brand's product lines and the words printed on its phones."""
+
+import os
+import tomllib
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, ConfigDict, StringConstraints, TypeAdapter, ValidationError
+
+from phonebrand.errors import CatalogueError
+from phonebrand.verdict import Record
+
+_BUILT_IN = Path(__file__).with_name("brands.toml")
+
+
+def spelling(text: str) -> str:
+    """Letters and digits alone, in one case and width."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+Key = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w -]*$"), AfterValidator(str.lower)
+]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
+
+
+class Brand(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    lines: tuple[Phrase, ...] = ()
+    words: tuple[Phrase, ...] = ()
+    parent: Key | None = None
+
+
+Catalogue = dict[Key, Brand]
+
+
+def load_catalogue(extension: str | os.PathLike[str] | None = None) -> Catalogue:
+    """The built-in catalogue, to which `extension` adds brands, lines and words."""
+    catalogue = _read(_BUILT_IN)
+    if extension is None:
+        return catalogue
+    for key, added in _read(Path(extension)).items():
+        known = catalogue.get(key, Brand())
+        catalogue[key] = Brand(
+            lines=tuple(dict.fromkeys(known.lines + added.lines)) or (key,),
+            words=tuple(dict.fromkeys(known.words + added.words)) or (key,),
+            parent=added.parent or known.parent,
+        )
+    _check(catalogue, extension)
+    # A make that now has a key of its own is no longer one of the others.
+    return catalogue | {"other": _without_listed_makes(catalogue)}
+
+
+def _read(path: Path) -> Catalogue:
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return TypeAdapter(Catalogue).validate_python(tables)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise CatalogueError(
+            f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from None
+    except UnicodeDecodeError:
+        raise CatalogueError(f"{path}: TOML must be saved as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise CatalogueError(f"{path}: {error}") from None
+
+
+def _check(catalogue: Catalogue, source: object) -> None:
+    owners: dict[str, str] = {}
+    for key, brand in catalogue.items():
+        if brand.parent == key or brand.parent not in (None, *catalogue):
+            raise CatalogueError(f"{source}: {key}.parent: {brand.parent!r} is not another brand")
+        for word in brand.words if key != "other" else ():
+            if (owner := owners.setdefault(spelling(word), key)) != key:
+                raise CatalogueError(f"{source}: the word {word!r} is both {owner}'s and {key}'s")
+
+
+def _without_listed_makes(catalogue: Catalogue) -> Brand:
+    other = catalogue["other"]
+    listed = {
+        spelling(name)
+        for key, brand in catalogue.items()
+        if key != "other"
+        for name in (key, *brand.words)
+    }
+    return Brand(
+        lines=tuple(line for line in other.lines if spelling(line.split()[0]) not in listed),
+        words=tuple(word for word in other.words if spelling(word) not in listed),
+    )

@@ -1,0 +1,1 @@
+"""Scores each brand from the picture."""

@@ -1,0 +1,59 @@
+"""Compares the picture's vector with prompts: one set for each product line, one for each view."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phonebrand.bundle import Bundle, Step
+from phonebrand.pretrained.siglip import prompt_vectors
+from phonebrand.probability import softmax
+from phonebrand.stage import Resources
+from phonebrand.state import Floats, PhotoState
+
+
+class Model:
+    needs_pixels = False
+
+    def __init__(self, step: Step, bundle: Bundle, resources: Resources) -> None:
+        assert step.weights
+        templates, views = bundle.prompts.brand_templates, bundle.prompts.views
+        lines = [line for brand in bundle.catalogue.values() for line in brand.lines]
+        line_prompts = [template.format(line) for line in lines for template in templates]
+        view_prompts = [prompt for prompts in views.values() for prompt in prompts]
+        vectors = prompt_vectors(line_prompts + view_prompts, step.weights, resources.weights)
+
+        by_line = vectors[: len(line_prompts)].reshape(len(lines), len(templates), -1).mean(axis=1)
+        by_line /= np.linalg.norm(by_line, axis=1, keepdims=True)
+        scale = bundle.thresholds.similarity_scale
+        self._brands = _Choice(
+            {key: len(brand.lines) for key, brand in bundle.catalogue.items()},
+            by_line * scale,
+            bundle.thresholds.sharpness,
+        )
+        self._views = _Choice(
+            {view: len(prompts) for view, prompts in views.items()},
+            vectors[len(line_prompts) :] * scale,
+        )
+
+    def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
+        return [self._classify(state) for state in states]
+
+    def _classify(self, state: PhotoState) -> PhotoState:
+        assert state.embedding is not None
+        return state.having(
+            brands=self._brands.weigh(state.embedding), views=self._views.weigh(state.embedding)
+        )
+
+
+class _Choice:
+    """Alternatives that each own some consecutive rows of `vectors`, and pool their odds."""
+
+    def __init__(self, rows: dict[str, int], vectors: Floats, sharpness: float = 1) -> None:
+        self._names = list(rows)
+        self._starts = np.cumsum([0, *rows.values()])[:-1]
+        self._vectors = vectors
+        self._sharpness = sharpness
+
+    def weigh(self, embedding: Floats) -> dict[str, float]:
+        logits = self._sharpness * np.logaddexp.reduceat(self._vectors @ embedding, self._starts)
+        return softmax(dict(zip(self._names, logits.tolist(), strict=True)))

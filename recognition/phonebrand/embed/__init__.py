@@ -1,0 +1,1 @@
+"""Turns the picture into a vector."""

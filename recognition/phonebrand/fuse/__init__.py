@@ -1,0 +1,1 @@
+"""Combines picture and lettering into a verdict."""

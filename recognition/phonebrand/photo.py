@@ -1,0 +1,133 @@
+"""The one decoder: any supported picture becomes a small, upright RGB working copy."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from phonebrand.errors import PhotoError
+from phonebrand.files import check_length, read_photo
+
+MAX_PIXELS = 250_000_000
+WORKING_SIDE = 1024
+# Named, because some of Pillow's other plugins hand the file to an outside program.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+
+Pixels = NDArray[np.uint8]
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
+
+pillow_heif.register_heif_opener(thumbnails=False)
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit would refuse a 200-megapixel camera
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: Pixels
+    original_size: tuple[int, int]  # width and height, upright
+
+
+def decode(source: Source) -> Photo:
+    """Raises `PhotoError`, naming the cause, for anything that is not a whole picture."""
+    with _faults_named():
+        if isinstance(source, np.ndarray):
+            return _working_copy(_from_array(source))
+        if isinstance(source, Image.Image):
+            return _working_copy(source.copy())
+        content = read_photo(source) if isinstance(source, str | os.PathLike) else source
+        return _working_copy(_open(io.BytesIO(content)))
+
+
+def check_header(file: IO[bytes]) -> None:
+    """Refuse what a header alone shows to be unusable, without decoding any pixels."""
+    with _faults_named():
+        _check_area(*_open(file).size)
+
+
+def _too_many_pixels() -> PhotoError:
+    limit = MAX_PIXELS // 10**6
+    return PhotoError("too_many_pixels", f"The picture is over the {limit} megapixel limit.")
+
+
+def _check_area(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_many_pixels()
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    length = file.seek(0, os.SEEK_END)
+    if length == 0:
+        raise PhotoError("empty_file", "The file is empty.")
+    check_length(length)
+    file.seek(0)
+    signature = file.read(16)
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if any(accepts and accepts(signature) for _, accepts in map(Image.OPEN.get, FORMATS)):  # type: ignore[misc]
+            raise OSError("its header is incomplete") from None
+        message = f"The file is not a picture in a supported format ({', '.join(FORMATS)})."
+        raise PhotoError("not_an_image", message) from None
+
+
+@contextmanager
+def _faults_named() -> Iterator[None]:
+    try:
+        yield
+    except (PhotoError, MemoryError):
+        raise
+    except Image.DecompressionBombError:
+        raise _too_many_pixels() from None
+    except Exception as error:  # each codec has exception types of its own
+        cause = " ".join(str(error).split())
+        message = f"The picture is cut short or damaged: {cause}"
+        raise PhotoError("truncated_image", message) from error
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    has_picture_shape = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
+    if array.dtype != np.uint8 or not has_picture_shape or array.size == 0:
+        raise PhotoError(
+            "unsupported_array",
+            "An array must be uint8 grey, RGB or RGBA, with the channels last; "
+            f"this one is {array.dtype} of shape {array.shape}.",
+        )
+    return Image.fromarray(array)
+
+
+def _working_copy(image: Image.Image) -> Photo:
+    _check_area(*image.size)
+    width, height = image.size
+    scale = min(1, WORKING_SIDE / max(width, height))
+    small = (max(1, round(width * scale)), max(1, round(height * scale)))
+    image.draft("RGB", small)  # a JPEG then decodes at a half, quarter or eighth of its size
+    image.load()
+    # Read after loading, because TIFF turns its own pixels then and drops the tag.
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    image = _to_rgb(image).resize(small, Image.Resampling.BICUBIC, reducing_gap=2)
+    # Only the orientation is kept, so that odd values in other tags cannot fail the turn.
+    image.info = {}
+    image.getexif().clear()
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(image, in_place=True)
+    is_sideways = orientation in (5, 6, 7, 8)
+    return Photo(np.asarray(image), (height, width) if is_sideways else (width, height))
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow would clip these to white. Sensors seldom fill the range, so stretch it.
+        tones = np.asarray(image, np.float32).clip(0)
+        image = Image.fromarray((tones * (255 / (tones.max() or 1))).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

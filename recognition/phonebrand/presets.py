@@ -1,0 +1,110 @@
+"""Presets are data: a route of steps, with the prompts and thresholds that go with it."""
+
+import os
+
+from phonebrand.brands import load_catalogue
+from phonebrand.bundle import Bundle, Prompts, Step, Thresholds, Weights
+
+_SIGLIP = Weights(
+    name="google/siglip2-base-patch16-224", revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+)
+_TEXT_DETECTOR = Weights(
+    name="PP-OCRv6_det_small",
+    revision="090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
+)
+_TEXT_READER = Weights(
+    name="PP-OCRv6_rec_small",
+    revision="6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
+)
+
+_ROUTE = (
+    Step(stage="embed", model="siglip", weights=_SIGLIP),
+    Step(stage="classify", model="catalogue", weights=_SIGLIP),
+    Step(stage="detect", model="ppocr", weights=_TEXT_DETECTOR, when="unsure"),
+    Step(stage="read", model="ppocr", weights=_TEXT_READER, when="unsure"),
+    Step(stage="fuse", model="evidence"),
+)
+
+# Hands and tables appear under every view, so that the setting does not decide it.
+_PROMPTS = Prompts(
+    brand_templates=("a photo of a {} phone.", "{} smartphone"),
+    views={
+        "back": (
+            "the back of a smartphone",
+            "the back of a phone, with its rear camera",
+            "a hand holding a phone, showing its back cover and rear camera",
+            "the back panel of a used phone, with a brand logo",
+            "the back of an old, scratched phone",
+            "a phone lying face down on a table",
+            "a phone in a protective case, seen from behind",
+            "the front and back of a smartphone, side by side",
+            "a product picture of a smartphone, front and back view",
+            "the back of an iphone",
+            "the back of a black android phone with a fingerprint sensor",
+            "a blurry photo of the back of a phone",
+        ),
+        "screen_side": (
+            "the screen of a smartphone",
+            "the front of a phone, with its display on",
+            "a hand holding a phone, showing its screen",
+            "a phone's black screen, switched off",
+            "a cracked phone screen",
+            "a phone lying face up on a table, with a blank screen",
+            "a phone's lock screen",
+            "a phone screen showing apps",
+            "a phone screen showing settings and text",
+            "a hand holding a phone with a blank, reflective screen",
+            "a phone screen showing a dial pad",
+            "a phone screen showing a photo",
+        ),
+        "no_phone": (
+            "a photo of an object",
+            "an empty hand",
+            "a hand holding an object",
+            "an empty table",
+            "a blank picture",
+            "a black picture",
+            "a wallet",
+            "a calculator",
+            "a remote control",
+            "a book",
+            "a bank card",
+            "a cup",
+            "a person",
+            "an animal",
+            "a landscape",
+            "a laptop",
+            "a document",
+            "a computer mouse",
+            "a pen",
+            "a pair of glasses",
+            "a plant",
+            "random noise",
+        ),
+    },
+)
+
+# Chosen on training photos; docs/measurements.md says which.
+_THRESHOLDS = Thresholds(
+    similarity_scale=85,
+    sharpness=1.8,
+    sure=0.99,
+    accept=0.9,
+    back=0.7,
+    retake=0.5,
+    retake_lettered=0.1,
+    lettering_weight=12,
+    parent_share=0.5,
+    clear_lettering=0.7,
+    contradicts=0.95,
+)
+
+
+def default_bundle(brands_file: str | os.PathLike[str] | None = None) -> Bundle:
+    return Bundle(
+        preset="default",
+        route=_ROUTE,
+        catalogue=load_catalogue(brands_file),
+        prompts=_PROMPTS,
+        thresholds=_THRESHOLDS,
+    )

@@ -1,0 +1,1 @@
+"""Fetches pretrained networks into the weights folder, as ONNX files."""

@@ -1,0 +1,1 @@
+"""Reads the lettering and matches it to brands."""

@@ -1,0 +1,11 @@
+"""Keeps IMEIs and serial numbers out of results."""
+
+import re
+
+# Six digits are one group of an IMEI, which the detector may box alone. Between digits there
+# may be spaces and punctuation, or a digit that was misread as a letter.
+_LONG_NUMBER = re.compile(r"\d(?:[\W_]{0,3}[^\W\d_]?[\W_]{0,3}\d){5,}")
+
+
+def mask_numbers(text: str) -> str:
+    return _LONG_NUMBER.sub(lambda number: re.sub(r"\w", "*", number[0]), text)

@@ -1,0 +1,97 @@
+"""Walks a preset's route in one process."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import overload
+
+import numpy as np
+
+from phonebrand.errors import PhotoError
+from phonebrand.photo import Source, decode
+from phonebrand.presets import default_bundle
+from phonebrand.runtime import Device
+from phonebrand.stage import Resources, load_stage, run_stage
+from phonebrand.state import PhotoState
+from phonebrand.verdict import Verdict
+
+_CHUNK = 8
+
+
+class Recognizer:
+    """Names the brand in photos of phone backs.
+
+    The first one made on a machine downloads and converts its models into `weights_dir`.
+    `brands_file` extends the brand catalogue. Threads may share a recogniser; they take turns.
+    """
+
+    def __init__(
+        self,
+        *,
+        weights_dir: str | os.PathLike[str] | None = None,
+        brands_file: str | os.PathLike[str] | None = None,
+        device: Device = "auto",
+    ) -> None:
+        self.bundle = default_bundle(brands_file)
+        resources = Resources(weights_dir, device)
+        self._stages = [load_stage(step, self.bundle, resources) for step in self.bundle.route]
+        self._turn = threading.Lock()
+
+    @overload
+    def recognize(self, photos: Source, *, thorough: bool = False) -> Verdict: ...  # type: ignore[overload-overlap]
+    @overload
+    def recognize(
+        self, photos: Iterable[Source], *, thorough: bool = False
+    ) -> list[Verdict | PhotoError]: ...
+    def recognize(
+        self, photos: Source | Iterable[Source], *, thorough: bool = False
+    ) -> Verdict | list[Verdict | PhotoError]:
+        """One photo gives a verdict or raises `PhotoError`. Many give a list, as `stream` does.
+
+        A photo is a path, a file's bytes, an RGB array or a Pillow image. With `thorough`, the
+        lettering is read even where the picture is sure.
+        """
+        is_stack = isinstance(photos, np.ndarray) and photos.ndim == 4
+        is_one = isinstance(photos, str | bytes | bytearray | memoryview | np.ndarray)
+        if isinstance(photos, Iterable) and (is_stack or not is_one):
+            return list(self.stream(photos, thorough=thorough))  # type: ignore[arg-type]
+        [outcome] = self.stream([photos], thorough=thorough)  # type: ignore[list-item]
+        if isinstance(outcome, PhotoError):
+            raise outcome
+        return outcome
+
+    def stream(
+        self, photos: Iterable[Source], *, thorough: bool = False
+    ) -> Iterator[Verdict | PhotoError]:
+        """Yield each photo's verdict or error, in order, holding only a few photos at a time."""
+        started = (_start(source, thorough) for source in photos)
+        while chunk := list(islice(started, _CHUNK)):
+            with self._turn:
+                ends = self._walk(chunk)
+            yield from ends
+
+    def _walk(self, photos: list[PhotoState | PhotoError]) -> list[Verdict | PhotoError]:
+        for step, stage in zip(self.bundle.route, self._stages, strict=True):
+            due = {
+                place: state
+                for place, state in enumerate(photos)
+                if isinstance(state, PhotoState) and self.bundle.applies(step, state)
+            }
+            for place, outcome in zip(due, run_stage(stage, list(due.values())), strict=True):
+                photos[place] = outcome
+        return [_end(photo) for photo in photos]
+
+
+def _start(source: Source, thorough: bool) -> PhotoState | PhotoError:
+    try:
+        return PhotoState.of(decode(source), thorough)
+    except PhotoError as error:
+        return error
+
+
+def _end(photo: PhotoState | PhotoError) -> Verdict | PhotoError:
+    if isinstance(photo, PhotoError):
+        return photo
+    assert photo.verdict is not None, "a route ends with `fuse`"
+    return photo.verdict

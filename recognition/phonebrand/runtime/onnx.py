@@ -1,0 +1,43 @@
+"""The CUDA runtime, on ONNX Runtime."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from phonebrand.errors import ModelError
+from phonebrand.runtime import Network
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
+
+import onnxruntime
+
+_CUDA = "CUDAExecutionProvider"
+# Text crops come in many shapes, and the default benchmarks cuDNN afresh for each.
+_OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}
+
+
+@dataclass(frozen=True)
+class OnnxRuntime:
+    provider: str
+
+    def load(self, onnx_file: Path) -> Network:
+        providers = [(self.provider, _OPTIONS.get(self.provider, {}))]
+        session = onnxruntime.InferenceSession(onnx_file, providers=providers)
+        if self.provider not in session.get_providers():  # it falls back to the CPU unasked
+            raise ModelError(f"{self.provider} did not start. PHONEBRAND_DEVICE=cpu avoids it.")
+        name = session.get_inputs()[0].name
+        return lambda batch: session.run(None, {name: batch})[0]
+
+
+def cuda_runtime() -> OnnxRuntime:
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise ModelError("The installed onnxruntime has no CUDA: replace it with the `cuda` extra.")
+    try:
+        has_gpu = ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        has_gpu = False
+    if not has_gpu:
+        raise ModelError("No CUDA device is usable.")
+    onnxruntime.preload_dlls()  # the CUDA libraries that pip installed
+    return OnnxRuntime(_CUDA)

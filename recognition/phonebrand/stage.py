@@ -1,0 +1,65 @@
+"""What every stage is, how a step finds its own, and how one bad photo is kept from the rest."""
+
+import importlib
+import logging
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Protocol
+
+from phonebrand.bundle import Bundle, Step
+from phonebrand.errors import ModelError, PhotoError
+from phonebrand.runtime import Device, Network, Runtime, choose_runtime
+from phonebrand.state import PhotoState
+from phonebrand.weights import WeightsFolder
+
+log = logging.getLogger(__name__)
+
+
+class Stage(Protocol):
+    needs_pixels: bool
+
+    def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]: ...
+
+
+class Resources:
+    """What a process offers its stages. Model versions that share a network load it once."""
+
+    def __init__(self, weights_dir: str | os.PathLike[str] | None, device: Device) -> None:
+        self.weights = WeightsFolder.at(weights_dir)
+        self.network = cache(self._load_network)
+        self._device = device
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return choose_runtime(self._device)
+
+    def _load_network(self, onnx_file: Path) -> Network:
+        try:
+            return self.runtime.load(onnx_file)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise ModelError(
+                f"Cannot load {onnx_file.name} ({cause}). Delete {onnx_file.parent} to remake it."
+            ) from error
+
+
+def load_stage(step: Step, bundle: Bundle, resources: Resources) -> Stage:
+    """A step's model is the `Model` class of the module `phonebrand.<stage>.<model>`."""
+    module = importlib.import_module(f"phonebrand.{step.stage}.{step.model}")
+    stage: Stage = module.Model(step, bundle, resources)
+    return stage
+
+
+def run_stage(stage: Stage, states: Sequence[PhotoState]) -> list[PhotoState | PhotoError]:
+    """Run the stage on all the photos or, if that fails, on each alone."""
+    if not states:
+        return []
+    try:
+        return list(stage(states))
+    except Exception as error:
+        if len(states) > 1:
+            return [outcome for state in states for outcome in run_stage(stage, [state])]
+        log.exception("A stage failed on a photo")
+        return [PhotoError("recognition_failed", f"{type(error).__name__}: {error}")]

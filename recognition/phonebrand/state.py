@@ -1,0 +1,60 @@
+"""What is known about a photo on its way along the route."""
+
+import base64
+import io
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
+
+from phonebrand.photo import Photo, Pixels
+from phonebrand.verdict import Text, Verdict
+
+Floats = NDArray[np.float32]
+View = Literal["back", "screen_side", "no_phone"]
+
+
+def _pack(array: Floats) -> str:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _unpack(value: Any) -> Any:
+    return np.load(io.BytesIO(base64.b64decode(value))) if isinstance(value, str) else value
+
+
+# Exact in JSON, so that workers reach the same verdict as one process.
+Array = Annotated[Floats, PlainValidator(_unpack), PlainSerializer(_pack, when_used="json")]
+
+
+class Reading(Text):
+    strength: float = 0  # how firmly the text names its brand, from 0 to 1
+
+
+class PhotoState(BaseModel):
+    """Each stage fills in its own fields. All but the pixels travel between workers as JSON."""
+
+    original_size: tuple[int, int]
+    thorough: bool
+    working_copy: Array | None = Field(default=None, exclude=True)
+
+    embedding: Array | None = None  # embed
+    brands: dict[str, float] = {}  # classify: the picture's probability of each brand
+    views: dict[View, float] = {}  # classify: the probability of each thing it may show
+    boxes: Array | None = None  # detect: (n, 4, 2) corners in the working copy
+    readings: list[Reading] | None = None  # read
+    verdict: Verdict | None = None  # fuse
+
+    @classmethod
+    def of(cls, photo: Photo, thorough: bool) -> "PhotoState":
+        return cls(original_size=photo.original_size, thorough=thorough, working_copy=photo.pixels)
+
+    @property
+    def pixels(self) -> Pixels:
+        assert self.working_copy is not None, "a stage that needs pixels must say so"
+        return self.working_copy  # type: ignore[return-value]
+
+    def having(self, **fields: Any) -> "PhotoState":
+        return self.model_copy(update=fields)
