@@ -1,0 +1,56 @@
+"""The counters and histograms. Processes that share PROMETHEUS_MULTIPROC_DIR are summed."""
+
+from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from phonebrand.bundle import Bundle
+from phonebrand_shared.job import LANES, Job
+
+_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+JOBS = Counter("phonebrand_jobs", "Finished jobs", ["outcome", "decision", "brand"])
+STAGE_SECONDS = Histogram(
+    "phonebrand_stage_seconds", "A worker's time on one photo", ["stage"], buckets=_SECONDS
+)
+JOB_SECONDS = Histogram(
+    "phonebrand_job_seconds",
+    "Time from acceptance to outcome",
+    ["lane"],
+    buckets=(*_SECONDS[4:], 60, 300, 1800, 7200),
+)
+CONFIDENCE = Histogram(
+    "phonebrand_confidence",
+    "Confidence of verdicts that name a brand",
+    buckets=(0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999),
+)
+REQUEUED = Counter("phonebrand_requeued_jobs", "Jobs that were sent again", ["cause"])
+
+
+def start_at_zero(bundle: Bundle) -> None:
+    """Prometheus cannot see the first increase of a series that did not exist before it."""
+    for brand in bundle.catalogue:
+        JOBS.labels("done", "accept", brand)
+        JOBS.labels("done", "review", brand)
+    JOBS.labels("done", "retake", "none")
+    JOBS.labels("failed", "none", "none")
+    for stage in bundle.stages:
+        STAGE_SECONDS.labels(stage)
+    for lane in LANES:
+        JOB_SECONDS.labels(lane)
+    for cause in ("lease_expired", "message_lost"):
+        REQUEUED.labels(cause)
+
+
+def count_finished(job: Job) -> None:
+    facets = job.facets()
+    JOBS.labels(job.status, facets.get("decision", "none"), facets.get("brand", "none")).inc()
+    if job.finished_at:
+        JOB_SECONDS.labels(job.lane).observe((job.finished_at - job.created_at).total_seconds())
+    if job.verdict and job.verdict.brand:
+        CONFIDENCE.observe(job.verdict.confidence)
+
+
+def summed_registry() -> CollectorRegistry:
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return registry

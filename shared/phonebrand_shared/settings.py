@@ -1,0 +1,67 @@
+"""Every setting, read from `PHONEBRAND_*` variables. docs/commands.md describes them."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import platformdirs
+from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from phonebrand.errors import PhonebrandError
+
+_PREFIX = "PHONEBRAND_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX, env_ignore_empty=True, str_strip_whitespace=True, frozen=True
+    )
+
+    # Recognition
+    weights_dir: Path | None = None
+    brands_file: Path | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    # Clients
+    url: HttpUrl = HttpUrl("http://127.0.0.1:8000")
+    api_key: SecretStr | None = None
+
+    # Serving
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    require_keys: bool = True
+    data_dir: Path = platformdirs.user_data_path("phonebrand")
+
+    # Redis and the object store
+    redis_url: RedisDsn | None = Field(default=None, repr=False)
+    s3_url: HttpUrl | None = None
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_region: str = "us-east-1"
+    s3_bucket: str = Field(default="phonebrand", pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")
+
+    # A job's life
+    lease_seconds: float = Field(default=8, ge=1)
+    step_timeout_seconds: float = Field(default=120, ge=1)
+    index_size: int = Field(default=100_000, ge=1)
+
+    @classmethod
+    def load(cls, **given: Any) -> Self:
+        """The environment's settings, overridden by those of `given` that are not None."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]  # never its input, which may be a password
+            raise PhonebrandError(f"{variable(str(first['loc'][0]))}: {first['msg']}") from None
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give another process these settings."""
+        return {
+            variable(name): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in self
+            if value is not None
+        }
+
+
+def variable(setting: str) -> str:
+    return _PREFIX + setting.upper()

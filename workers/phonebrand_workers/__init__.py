@@ -1,0 +1,1 @@
+"""Celery workers: one generic task that runs any stage, and the sweeper."""

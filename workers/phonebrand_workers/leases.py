@@ -1,0 +1,39 @@
+"""The leases of one worker: renewed while it works, and handed back if it cannot finish."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from phonebrand.errors import ModelError
+from phonebrand_shared.connection import OUTAGES
+from phonebrand_shared.ledger import Claim, Ledger
+
+PASSING = (*OUTAGES, ModelError)
+
+
+class Leases:
+    def __init__(self, ledger: Ledger, seconds: float) -> None:
+        self._ledger = ledger
+        self._seconds = seconds
+        self._held: list[str] = []
+        self._abandoned: deque[tuple[list[str], int]] = deque()
+
+    @contextmanager
+    def hold(self, ids: Sequence[str], cursor: int) -> Iterator[list[Claim]]:
+        """Claim the jobs. If the block raises one of `PASSING`, that is not the photos' fault."""
+        claims = self._ledger.claim(ids, cursor, self._seconds)
+        self._held = [claim.job.id for claim in claims]
+        try:
+            yield claims
+        except PASSING:
+            self._abandoned.append((self._held, cursor))  # Redis may be what is away
+            raise
+        finally:
+            self._held = []
+
+    def tend(self) -> None:
+        while self._abandoned:
+            self._ledger.release(*self._abandoned[0])
+            self._abandoned.popleft()
+        if held := self._held:
+            self._ledger.renew(held, self._seconds)

@@ -1,0 +1,43 @@
+"""The stages that a worker has loaded, for each model version that its jobs are pinned to."""
+
+from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from phonebrand.bundle import Bundle
+from phonebrand.errors import ModelError
+from phonebrand.stage import Resources, Stage, load_stage
+
+_PATIENCE_SECONDS = 2
+
+
+class Models:
+    def __init__(self, stages: Collection[str], resources: Resources) -> None:
+        self._served = stages
+        self._resources = resources
+        self._loader = ThreadPoolExecutor(max_workers=1)
+        self._versions: dict[str, Future[dict[int, Stage]]] = {}
+
+    def load(self, bundle: Bundle, patience: float | None = None) -> dict[int, Stage]:
+        """The served stages by their place on the route."""
+        if bundle.version not in self._versions:
+            self._versions[bundle.version] = self._loader.submit(self._load, bundle)
+        loading = self._versions[bundle.version]
+        try:
+            failure = loading.exception(patience)
+        except TimeoutError:
+            raise ModelError(f"Model {bundle.version} is still loading.") from None
+        if failure:
+            del self._versions[bundle.version]
+            raise ModelError(str(failure)) from failure
+        return loading.result()
+
+    def stage(self, bundle: Bundle, cursor: int) -> Stage:
+        # A new version loads in the background, where its time cannot count against a photo.
+        return self.load(bundle, _PATIENCE_SECONDS)[cursor]
+
+    def _load(self, bundle: Bundle) -> dict[int, Stage]:
+        return {
+            cursor: load_stage(step, bundle, self._resources)
+            for cursor, step in enumerate(bundle.route)
+            if step.stage in self._served
+        }

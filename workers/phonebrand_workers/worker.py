@@ -1,0 +1,122 @@
+"""A Celery worker for any set of stages: a parent that consumes, and a child that works."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import uuid
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import wraps
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from phonebrand.bundle import Bundle
+from phonebrand.errors import ModelError
+from phonebrand.stage import Resources
+from phonebrand_shared import metrics
+from phonebrand_shared.connection import OUTAGES
+from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.queues import TASK
+from phonebrand_shared.settings import Settings
+from phonebrand_workers.chores import every
+from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
+from phonebrand_workers.leases import Leases
+from phonebrand_workers.models import Models
+from phonebrand_workers.recovery import refill_index, resume_open_jobs
+from phonebrand_workers.runner import Runner
+from phonebrand_workers.sweeper import sweep
+
+_SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs, fleet-wide
+    feed: 0.05,
+    sweep: 1,
+    hurry_starved: STARVED_SECONDS,
+    resume_open_jobs: 15,
+    refill_index: 1,
+}
+
+
+class Worker:
+    def __init__(self, settings: Settings, bundle: Bundle, stages: Sequence[str]) -> None:
+        self._settings = settings
+        self._bundle = bundle
+        self._stages = stages
+        self._name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
+        self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
+        self._runner: Runner | None = None  # exists in the child alone
+
+    def serve(self) -> int:
+        """Work until SIGTERM or Ctrl-C, finish the task in hand, and return the exit status."""
+        fleet = Fleet(self._settings)
+        fleet.prepare()
+        metrics.start_at_zero(self._bundle)
+        app = fleet.queues.celery
+        app.conf.update(
+            # With these two, a worker takes no message before it is free, and live ones overtake.
+            task_acks_late=True,
+            worker_prefetch_multiplier=1,
+            task_time_limit=self._settings.step_timeout_seconds,
+            worker_proc_alive_timeout=24 * 3600,  # a first start downloads the models
+            worker_enable_remote_control=False,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+        )
+
+        def run_step(cursor: int, ids: list[str]) -> None:
+            assert self._runner
+            self._runner.run_step(cursor, ids)
+
+        app.task(name=TASK, shared=False)(run_step)
+        signals.worker_process_init.connect(self._start_child)
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the command's logging
+        warnings.simplefilter("ignore", SecurityWarning)  # about root and pickle; this is JSON only
+        consumer = app.Worker(
+            hostname=self._name,
+            queues=self._stages,
+            pool="prefork",  # the only pool that enforces time limits and outlives a crash
+            concurrency=1,
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        consumer.start()
+        with suppress(*OUTAGES):
+            fleet.roster.report(self._name, self._stages, alive_seconds=0)
+        if not self._load_failures.empty():
+            raise ModelError(self._load_failures.get())
+        return int(consumer.exitcode or 0)
+
+    def _start_child(self, **_: object) -> None:
+        settings = self._settings
+        models = Models(self._stages, Resources(settings.weights_dir, settings.device))
+        try:
+            models.load(self._bundle)
+        except ModelError as error:  # Celery would log it and carry on without a model
+            self._load_failures.put(str(error))
+            os.kill(os.getppid(), signal.SIGTERM)
+            os._exit(1)
+
+        fleet = Fleet(settings)  # connections of its own, made after the fork
+        leases = Leases(fleet.ledger, settings.lease_seconds)
+        runner = self._runner = Runner(fleet, models, leases)
+
+        def heartbeat() -> None:
+            leases.tend()
+            fleet.roster.report(self._name, self._stages, settings.lease_seconds / 2)
+            fleet.roster.report_pace(runner.pace)
+
+        every(settings.lease_seconds / 8, heartbeat)
+        for chore, seconds in _SHARED_CHORES.items():
+            every(min(seconds, 1), _in_turns(chore, seconds, fleet))
+
+
+def _in_turns(chore: Callable[[Fleet], None], seconds: float, fleet: Fleet) -> Callable[[], None]:
+    @wraps(chore)
+    def take_turn() -> None:
+        if fleet.roster.take_turn(chore.__name__, seconds):
+            chore(fleet)
+
+    return take_turn
