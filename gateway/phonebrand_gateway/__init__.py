@@ -1,0 +1,1 @@
+"""The HTTP API. It imports no ML framework and decodes no pixels."""
