@@ -1,0 +1,3 @@
+from phonebrand_cli.main import run
+
+run()

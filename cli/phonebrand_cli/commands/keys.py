@@ -1,0 +1,59 @@
+"""API keys. These commands write to the object store, so they need no key themselves."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from phonebrand.errors import PhonebrandError
+from phonebrand_cli.commands.options import DataDir
+
+if TYPE_CHECKING:
+    from phonebrand_shared.keys import Keys
+
+app = typer.Typer(help="API keys.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(help="The kiosk or person that the key is for.")],
+    role: Annotated[Literal["kiosk", "admin"], typer.Option()] = "kiosk",
+    data_dir: DataDir = None,
+) -> None:
+    """Print a new key. It cannot be shown again."""
+    if not name.strip():
+        raise typer.BadParameter("the name is empty")
+    print(_keys(data_dir).create(name, role))
+
+
+@app.command("list")
+def list_keys(data_dir: DataDir = None) -> None:
+    """List the keys' ids, names and roles."""
+    from phonebrand_cli.output import print_table
+
+    print_table(
+        ["id", "name", "role", "created"],
+        [[key.id, key.name, key.role, key.created_at.date()] for key in _keys(data_dir).all()],
+    )
+
+
+@app.command()
+def revoke(
+    key_id: Annotated[str, typer.Argument(help="An id from `keys list`.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Stop a key from working, within five seconds."""
+    if not _keys(data_dir).revoke(key_id):
+        raise PhonebrandError(f"No key has the id {key_id}.")
+
+
+def _keys(data_dir: Path | None) -> "Keys":
+    from phonebrand_cli.local.servers import store_of_running_fleet
+    from phonebrand_shared.keys import Keys
+    from phonebrand_shared.settings import Settings
+    from phonebrand_shared.store import Store
+
+    settings = Settings.load(data_dir=data_dir)
+    store = Store(settings if settings.s3_url else store_of_running_fleet(settings))
+    store.ensure_bucket()
+    return Keys(store)

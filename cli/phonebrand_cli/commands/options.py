@@ -1,0 +1,18 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Photos = Annotated[
+    list[Path], typer.Argument(help="Photos, and folders to search.", readable=False)
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")]
+Thorough = Annotated[
+    bool, typer.Option("--thorough", help="Read the lettering even where the picture is sure.")
+]
+Wait = Annotated[bool, typer.Option("--wait", help="Wait for the verdicts.")]
+Host = Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")]
+Port = Annotated[int | None, typer.Option(help="The gateway's port; 8000 by default.")]
+DataDir = Annotated[Path | None, typer.Option(help="Where `up` keeps its data.")]

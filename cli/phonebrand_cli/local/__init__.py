@@ -1,0 +1,1 @@
+"""A whole fleet on this machine, behind `up` and `demo`."""

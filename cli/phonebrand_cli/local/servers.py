@@ -1,0 +1,74 @@
+"""A private Redis and MinIO: on loopback, with fresh passwords, and their data in one folder."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+
+from phonebrand.errors import PhonebrandError
+from phonebrand_cli.local.programs import find_program
+from phonebrand_cli.local.supervisor import Part
+from phonebrand_cli.ports import free_port
+from phonebrand_shared.settings import Settings
+
+_STORE_ACCESS = "store-access.json"
+
+
+def missing_servers(settings: Settings) -> tuple[list[Part], Settings]:
+    """Parts for the servers that the settings do not name, and settings that name them all."""
+    parts, values = [], dict(settings)
+    for is_named, plan in ((settings.redis_url, _redis), (settings.s3_url, _minio)):
+        if not is_named:
+            part, access = plan(settings.data_dir)
+            parts.append(part)
+            values |= access
+    return parts, Settings.load(**values)
+
+
+def store_of_running_fleet(settings: Settings) -> Settings:
+    try:
+        return Settings.load(**json.loads((settings.data_dir / _STORE_ACCESS).read_bytes()))
+    except OSError:
+        raise PhonebrandError(
+            f"No fleet runs from {settings.data_dir}. Give `up`'s --data-dir, "
+            "or name a store with PHONEBRAND_S3_URL."
+        ) from None
+
+
+def write_secret(path: Path, text: str) -> None:
+    draft = path.with_suffix(".draft")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def _redis(data_dir: Path) -> tuple[Part, dict[str, str]]:
+    port, password = free_port(), secrets.token_hex(24)
+    folder = data_dir / "redis"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # In a file, because every user of the machine can read a command line.
+    write_secret(
+        folder / "redis.conf",
+        f"bind 127.0.0.1\nport {port}\nrequirepass {password}\n"
+        'appendonly yes\nsave ""\nmaxmemory-policy noeviction\n',
+    )
+    command = [find_program("redis-server"), "./redis.conf"]
+    part = Part("redis", command, os.environ.copy(), folder, data_dir / "redis.log")
+    return part, {"redis_url": f"redis://:{password}@127.0.0.1:{port}"}
+
+
+def _minio(data_dir: Path) -> tuple[Part, dict[str, str]]:
+    address, user, password = f"127.0.0.1:{free_port()}", "phonebrand", secrets.token_hex(20)
+    folder = data_dir / "minio"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("MINIO_")} | {
+        "MINIO_ROOT_USER": user,
+        "MINIO_ROOT_PASSWORD": password,
+        "MINIO_BROWSER": "off",
+        "MINIO_UPDATE": "off",  # it would report to MinIO's makers at each start
+    }
+    command = [find_program("minio"), "server", "--quiet", "--address", address]
+    command += ["--certs-dir", "certs", "./objects"]
+    access = {"s3_url": f"http://{address}", "s3_access_key": user, "s3_secret_key": password}
+    write_secret(data_dir / _STORE_ACCESS, json.dumps(access))
+    return Part("minio", command, environment, folder, data_dir / "minio.log"), access

@@ -1,0 +1,66 @@
+"""Results on standard output, and progress on standard error."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from phonebrand.verdict import Result
+
+_COLOURS = {"accept": "green", "review": "yellow", "retake": "magenta"}
+
+
+def report(results: Iterable[Result], total: int, as_json: bool, with_ids: bool = False) -> None:
+    """Print each result as it comes, then exit with status 1 if any is an error."""
+    console = Console(soft_wrap=True)
+    if sys.stderr.isatty() and not sys.stdout.isatty():  # on a terminal, the lines are the progress
+        results = _with_progress(results, total)
+    any_failed = False
+    for result in results:
+        any_failed |= result.error is not None
+        if as_json:
+            print(result.model_dump_json(), flush=True)
+        else:
+            console.print(_line(result, with_ids))
+    if any_failed:
+        raise typer.Exit(1)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(_printable(str(cell))) for cell in row))
+    Console().print(table)
+
+
+def _with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(results, total, description="Photos")
+
+
+def _line(result: Result, with_id: bool) -> Text:
+    note: str | None = None
+    if verdict := result.verdict:
+        note = verdict.reason
+        summary = Text.assemble(
+            (f"{verdict.brand or '-':<9}", "bold"),
+            f" {verdict.confidence:6.1%}  ",
+            (verdict.decision, _COLOURS[verdict.decision]),
+        )
+    elif result.error:
+        note = f"{result.error.code}: {result.error.message}"
+        summary = Text(f"{'error':<24}", "red")
+    else:
+        summary = Text(f"{getattr(result, 'status', ''):<24}")
+    job_id = f"{getattr(result, 'id', '-'):<32}" if with_id else None
+    details = filter(None, (job_id, result.file, note and f"({note})"))
+    return Text.assemble(summary, "  ", _printable("  ".join(details)))
+
+
+def _printable(text: str) -> str:
+    """File names come from other people, and must not steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
