@@ -23,7 +23,7 @@ class Step(Record):
     stage: StageName
     model: str = Field(pattern=r"^[a-z0-9_]+$")  # a module in the stage's folder
     weights: Weights | None = None
-    when: Literal["always", "unsure"] = "always"
+    when: Literal["always", "unsure_or_thorough", "unsure_and_unlettered"] = "always"
 
 
 class Prompts(Record):
@@ -63,7 +63,15 @@ class Bundle(Record):
         return list(dict.fromkeys(step.stage for step in self.route))
 
     def applies(self, step: Step, state: PhotoState) -> bool:
-        return step.when == "always" or state.thorough or not self._is_sure(state)
+        match step.when:
+            case "always":
+                return True
+            case "unsure_or_thorough":
+                return state.thorough or not self._is_sure(state)
+            case "unsure_and_unlettered":
+                strengths = (reading.strength for reading in state.readings or ())
+                is_lettered = max(strengths, default=0) >= self.thresholds.clear_lettering
+                return not (is_lettered or self._is_sure(state))
 
     def next_cursor(self, cursor: int, state: PhotoState) -> int | None:
         """The place of the next step that applies to the photo, or None at the route's end."""

@@ -20,8 +20,10 @@ _TEXT_READER = Weights(
 _ROUTE = (
     Step(stage="embed", model="siglip", weights=_SIGLIP),
     Step(stage="classify", model="catalogue", weights=_SIGLIP),
-    Step(stage="detect", model="ppocr", weights=_TEXT_DETECTOR, when="unsure"),
-    Step(stage="read", model="ppocr", weights=_TEXT_READER, when="unsure"),
+    Step(stage="detect", model="ppocr", weights=_TEXT_DETECTOR, when="unsure_or_thorough"),
+    Step(stage="read", model="ppocr", weights=_TEXT_READER, when="unsure_or_thorough"),
+    Step(stage="embed", model="siglip_closer", weights=_SIGLIP, when="unsure_and_unlettered"),
+    Step(stage="classify", model="catalogue", weights=_SIGLIP, when="unsure_and_unlettered"),
     Step(stage="fuse", model="evidence"),
 )
 

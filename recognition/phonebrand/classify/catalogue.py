@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from phonebrand.arithmetic import softmax, unit
 from phonebrand.bundle import Bundle, Step
 from phonebrand.pretrained.siglip import prompt_vectors
-from phonebrand.probability import softmax
 from phonebrand.stage import Resources
 from phonebrand.state import Floats, PhotoState
 
@@ -23,11 +23,10 @@ class Model:
         vectors = prompt_vectors(line_prompts + view_prompts, step.weights, resources.weights)
 
         by_line = vectors[: len(line_prompts)].reshape(len(lines), len(templates), -1).mean(axis=1)
-        by_line /= np.linalg.norm(by_line, axis=1, keepdims=True)
         scale = bundle.thresholds.similarity_scale
         self._brands = _Choice(
             {key: len(brand.lines) for key, brand in bundle.catalogue.items()},
-            by_line * scale,
+            unit(by_line) * scale,
             bundle.thresholds.sharpness,
         )
         self._views = _Choice(

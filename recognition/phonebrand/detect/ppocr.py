@@ -12,7 +12,7 @@ from phonebrand.pretrained.ppocr import as_input, network_file
 from phonebrand.stage import Resources
 from phonebrand.state import Floats, PhotoState
 
-_LONG_SIDE = 640
+_LONG_SIDE = (640, 960)  # small photos are enlarged, and large ones reduced, to this range
 _STRIDE = 32
 _MOST_BOXES = 12  # bounds the time spent on small print; a brand is among the largest letters
 
@@ -32,7 +32,7 @@ class Model:
 
     def _find(self, pixels: Pixels) -> Floats:
         height, width = pixels.shape[:2]
-        scale = _LONG_SIDE / max(height, width)
+        scale = np.clip(max(height, width), *_LONG_SIDE) / max(height, width)
         size = [max(1, round(side * scale / _STRIDE)) * _STRIDE for side in (width, height)]
         resized = np.asarray(cv2.resize(pixels, size), np.uint8)
         boxes, _ = self._outline(self._network(as_input(resized[None])), (height, width))

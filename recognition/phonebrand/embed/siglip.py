@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from phonebrand.arithmetic import unit
 from phonebrand.bundle import Bundle, Step
 from phonebrand.photo import Pixels
 from phonebrand.pretrained.siglip import SIDE, image_network
 from phonebrand.stage import Resources
-from phonebrand.state import PhotoState
+from phonebrand.state import Floats, PhotoState
 
 
 class Model:
@@ -20,11 +21,13 @@ class Model:
         self._network = resources.network(image_network(step.weights, resources.weights))
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        vectors = self._network(np.stack([_square(state.pixels) for state in states]))
-        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors = self.embed([state.pixels for state in states])
         return [
             state.having(embedding=vector) for state, vector in zip(states, vectors, strict=True)
         ]
+
+    def embed(self, pictures: Sequence[Pixels]) -> Floats:
+        return unit(self._network(np.stack([_square(pixels) for pixels in pictures])))
 
 
 def _square(pixels: Pixels) -> Pixels:

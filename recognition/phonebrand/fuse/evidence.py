@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from phonebrand.arithmetic import softmax
 from phonebrand.bundle import Bundle, Step
-from phonebrand.probability import softmax
 from phonebrand.stage import Resources
 from phonebrand.state import PhotoState
 from phonebrand.verdict import Candidate, Decision, Reason, Text, Verdict

@@ -1,6 +1,15 @@
-"""Arithmetic on named probabilities."""
+"""Arithmetic that several stages share."""
 
 import math
+
+import numpy as np
+
+from phonebrand.state import Floats
+
+
+def unit(rows: Floats) -> Floats:
+    scaled: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return scaled
 
 
 def softmax(logits: dict[str, float]) -> dict[str, float]:

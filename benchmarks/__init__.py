@@ -1,0 +1,1 @@
+"""Measurements of accuracy and speed. docs/measurements.md has the current figures."""
