@@ -3,8 +3,8 @@
 import re
 
 # Six digits are one group of an IMEI, which the detector may box alone. Between digits there
-# may be spaces and punctuation, or a digit that was misread as a letter.
-_LONG_NUMBER = re.compile(r"\d(?:[\W_]{0,3}[^\W\d_]?[\W_]{0,3}\d){5,}")
+# may be spaces and punctuation, or the letters that digits are misread as.
+_LONG_NUMBER = re.compile(r"\d(?:[\W_BDIOSZlo]{0,3}\d){5,}")
 
 
 def mask_numbers(text: str) -> str:

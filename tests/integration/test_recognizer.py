@@ -1,0 +1,107 @@
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks.accuracy import measure
+from phonebrand import ModelError, PhotoError, Recognizer
+from phonebrand.samples import draw_phone
+from phonebrand.weights import WeightsFolder
+from tests.support.pictures import brand_of, encoded, real_data
+
+
+def test_paths_bytes_and_arrays_give_one_verdict(recognizer, samples):
+    path = samples[0]
+    image = Image.open(path)
+    verdict = recognizer.recognize(path)
+    assert (verdict.brand, verdict.decision) == ("samsung", "accept")
+    for source in (str(path), path.read_bytes(), np.asarray(image), image):
+        assert recognizer.recognize(source) == verdict
+    assert recognizer.recognize(np.stack([image, image])) == [verdict, verdict]
+
+
+def test_a_bad_photo_raises_alone_and_is_an_item_among_many(recognizer, samples):
+    with pytest.raises(PhotoError):
+        recognizer.recognize(b"")
+    first, bad, last = recognizer.recognize(iter([samples[0], b"", samples[1]]))
+    assert (first.brand, bad.code, last.brand) == ("samsung", "empty_file", "huawei")
+
+
+@pytest.mark.parametrize("turn", [None, *Image.Transpose])
+@pytest.mark.parametrize(
+    ("word", "brand"), [("OPPO", "oppo"), ("POCO", "xiaomi"), ("vivo", "vivo"), ("ZTE", "zte")]
+)
+def test_lettering_is_read_however_the_phone_lies(recognizer, word, brand, turn):
+    phone = draw_phone(word)
+    verdict = recognizer.recognize(phone if turn is None else phone.transpose(turn), thorough=True)
+    assert verdict.brand == brand
+    assert {text.brand for text in verdict.text} - {None} == {brand}
+
+
+def test_boxes_are_in_the_pixels_of_the_upright_original(recognizer):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    sideways = draw_phone("NOKIA").resize((1920, 2560)).transpose(Image.Transpose.ROTATE_90)
+    verdict = recognizer.recognize(encoded(sideways, exif=exif), thorough=True)
+    [box] = [text.box for text in verdict.text if text.brand]
+    assert np.allclose(np.mean(box, axis=0), (960, 1760), atol=30)
+
+
+def test_an_imei_is_masked(recognizer):
+    phone = draw_phone("NOKIA", small_print="IMEI 356938035643809")
+    texts = [text.text for text in recognizer.recognize(phone, thorough=True).text]
+    assert any("IMEI" in text and "*" * 15 in text for text in texts)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (4000, 3), (3, 4000), (640, 480)])
+@pytest.mark.parametrize("colour", ["black", "white"])
+def test_a_picture_of_nothing_is_a_retake(recognizer, size, colour):
+    verdict = recognizer.recognize(Image.new("RGB", size, colour), thorough=True)
+    assert (verdict.decision, verdict.brand) == ("retake", None)
+
+
+def test_the_cuda_runtime_s_code_agrees_when_run_on_the_cpu(recognizer, samples, monkeypatch):
+    if not find_spec("onnxruntime"):
+        pytest.skip("the `cuda` extra is not installed")
+    from phonebrand.runtime.onnx import OnnxRuntime
+
+    runtime = OnnxRuntime("CPUExecutionProvider")
+    monkeypatch.setattr("phonebrand.stage.choose_runtime", lambda _: runtime)
+    verdicts = Recognizer().recognize(samples, thorough=True)
+    assert [verdict.brand for verdict in verdicts] == list(map(brand_of, samples))
+    assert all(any(text.brand for text in verdict.text) for verdict in verdicts)
+
+
+def test_a_named_folder_works_offline_and_nothing_phones_home(recognizer, samples, tmp_path):
+    program = """
+import os, sys
+def refuse(event, _):
+    if event in ("socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.fork"):
+        os._exit(9)
+sys.addaudithook(refuse)
+from phonebrand import Recognizer
+print(Recognizer(weights_dir=sys.argv[1], device="cpu").recognize(sys.argv[2], thorough=True).brand)
+"""
+    # OpenVINO's telemetry stays quiet where CI is set, and keeps its state under HOME.
+    env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    command = [sys.executable, "-c", program, WeightsFolder.at(None).root, samples[0]]
+    assert subprocess.check_output(command, env=env, text=True) == "samsung\n"
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_cannot_be_fetched_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    with pytest.raises(ModelError, match="cannot be downloaded"):
+        Recognizer(weights_dir=tmp_path)
+
+
+def test_untrained_accuracy_on_real_photos(recognizer):
+    shares = measure(recognizer, real_data("photos/test"))
+    assert shares["accuracy"] >= 0.95
+    assert shares["retake"] < 0.01

@@ -1,0 +1,59 @@
+"""A real Celery worker, on a preset that crashes, hangs and dawdles on cue."""
+
+import sys
+from contextlib import contextmanager
+
+from phonebrand_shared.queues import list_key
+from tests.support import toy
+from tests.support.processes import eventually, started
+
+
+@contextmanager
+def worker(fleet, **variables):
+    env = fleet.settings.environment() | variables
+    with started([sys.executable, "-m", "tests.support.toy"], env) as process:
+        yield process
+
+
+def ended(fleet, job):
+    eventually(lambda: fleet.find(job.id).is_finished)
+    return fleet.find(job.id)
+
+
+def test_a_photo_that_crashes_or_hangs_its_worker_fails_alone(fleet):
+    fleet.roster.report_pace({"embed": 0.001})  # all in one chunk
+    cues = [toy.PLAIN, toy.CRASHES, toy.PLAIN, toy.HANGS, toy.PLAIN]
+    jobs = [toy.accept(fleet, toy.photo(cue), lane="bulk") for cue in cues]
+    with worker(fleet, PHONEBRAND_STEP_TIMEOUT_SECONDS="2"):
+        jobs = [ended(fleet, job) for job in jobs]
+    assert [job.status for job in jobs] == ["done", "failed", "done", "failed", "done"]
+    assert {job.error.code for job in jobs if job.error} == {"worker_crashed"}
+
+
+def test_a_worker_killed_in_the_middle_of_a_job_only_delays_it(fleet):
+    job = toy.accept(fleet, toy.photo(toy.SLOW))
+    with worker(fleet) as first:
+        eventually(lambda: fleet.find(job.id).status == "running")
+        first.kill()
+    assert not fleet.find(job.id).is_finished
+    with worker(fleet):
+        assert ended(fleet, job).status == "done"
+
+
+def test_sigterm_finishes_the_step_in_hand_under_a_renewed_lease(fleet):
+    job = toy.accept(fleet, toy.photo(toy.SLOW))
+    with worker(fleet) as process:
+        eventually(lambda: fleet.find(job.id).status == "running")
+        process.terminate()
+        assert process.wait(60) == 0
+    assert [queue.queue for queue in fleet.ledger.queues() if queue.depth] == ["fuse"]
+    assert fleet.redis.llen(list_key("embed", "live")) == 0
+
+
+def test_a_live_photo_overtakes_queued_bulk(fleet):
+    bulk = [toy.accept(fleet, lane="bulk") for _ in range(10)]
+    fleet.queues.send(fleet.ledger.admit(10), singly=True)
+    live = toy.accept(fleet)
+    with worker(fleet):
+        live, bulk = ended(fleet, live), [ended(fleet, job) for job in bulk]
+    assert sum(job.finished_at < live.finished_at for job in bulk) <= 1
