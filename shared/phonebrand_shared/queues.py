@@ -1,6 +1,7 @@
 """Celery's queues, one for each stage. A message names a step and a list of job ids."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -22,16 +23,20 @@ class Queues:
     def __init__(self, settings: Settings, redis: Any, roster: Roster) -> None:
         self._redis = redis
         self._roster = roster
+        self._publishing = threading.Lock()
+        self._producer: Any = None
         self.celery = Celery("phonebrand", broker=redis_url(settings), set_as_current=False)
         self.celery.conf.update(
             accept_content=["json"],
             task_ignore_result=True,
-            task_publish_retry_policy={"max_retries": 1},
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             broker_transport_options={
                 **TIMEOUTS,
+                # The ledger redelivers. With kombu's own bookkeeping, an acknowledgement that
+                # meets an outage would leave the worker waiting for ever, its one slot taken.
+                "ack_emulation": False,
                 "global_keyprefix": _QUEUE_PREFIX,
                 "priority_steps": list(_PRIORITY.values()),
                 "sep": ":",
@@ -45,14 +50,26 @@ class Queues:
         for (stage, cursor, lane), group in by_step.items():
             size = 1 if singly or len(group) == 1 else self._roster.chunk_size(stage)
             for start in range(0, len(group), size):
-                self.celery.send_task(
-                    TASK,
-                    (cursor, [ticket.job_id for ticket in group[start : start + size]]),
-                    queue=stage,
-                    priority=_PRIORITY[lane],
-                    headers={"queued_at": group[start].queued_at},
-                    ignore_result=True,
-                )
+                self._publish(group[start : start + size])
+
+    def _publish(self, chunk: list[Ticket]) -> None:
+        # Not through Celery's pool of producers, which keeps a closed channel after an outage.
+        with self._publishing:
+            producer, self._producer = self._producer, None
+            if producer is None:
+                connection = self.celery.connection_for_write().ensure_connection(max_retries=0)
+                producer = self.celery.amqp.Producer(connection, auto_declare=False)
+            self.celery.send_task(
+                TASK,
+                (chunk[0].cursor, [ticket.job_id for ticket in chunk]),
+                queue=chunk[0].stage,
+                priority=_PRIORITY[chunk[0].lane],
+                headers={"queued_at": chunk[0].queued_at},
+                producer=producer,
+                retry=False,
+                ignore_result=True,
+            )
+            self._producer = producer
 
     def head_queued_at(self, stage: str, lane: Lane) -> float | None:
         """When the jobs of the next message to be delivered were queued."""

@@ -1,9 +1,15 @@
 """A real Celery worker, on a preset that crashes, hangs and dawdles on cue."""
 
+import os
+import signal
 import sys
+import time
 from contextlib import contextmanager
 
+from phonebrand_cli.local.fleet import start_servers
+from phonebrand_cli.local.supervisor import Supervisor
 from phonebrand_shared.queues import list_key
+from phonebrand_shared.settings import Settings
 from tests.support import toy
 from tests.support.processes import eventually, started
 
@@ -57,3 +63,17 @@ def test_a_live_photo_overtakes_queued_bulk(fleet):
     with worker(fleet):
         live, bulk = ended(fleet, live), [ended(fleet, job) for job in bulk]
     assert sum(job.finished_at < live.finished_at for job in bulk) <= 1
+
+
+def test_a_worker_whose_task_ends_while_redis_is_away_goes_on_consuming(tmp_path):
+    with Supervisor() as supervisor:
+        fleet = start_servers(supervisor, Settings(data_dir=tmp_path, lease_seconds=1))
+        fleet.archive.put_bundle(toy.BUNDLE)
+        job = toy.accept(fleet, toy.photo(toy.SLOW))
+        with worker(fleet):
+            eventually(lambda: fleet.find(job.id).status == "running")
+            os.kill(fleet.redis.info()["process_id"], signal.SIGKILL)
+            time.sleep(4)  # past the slow step's end
+            supervisor.keep_alive()
+            assert ended(fleet, job).status == "done"
+            assert ended(fleet, toy.accept(fleet)).status == "done"

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import wraps
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError
@@ -60,7 +60,7 @@ class Worker:
             task_time_limit=self._settings.step_timeout_seconds,
             worker_proc_alive_timeout=24 * 3600,  # a first start downloads the models
             worker_enable_remote_control=False,
-            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_cancel_long_running_tasks_on_connection_loss=False,  # it would count as a crash
         )
 
         def run_step(cursor: int, ids: list[str]) -> None:
@@ -82,6 +82,7 @@ class Worker:
             without_mingle=True,
             without_heartbeat=True,
         )
+        warnings.simplefilter("ignore", CPendingDeprecationWarning)  # about a setting made above
         consumer.start()
         with suppress(*OUTAGES):
             fleet.roster.report(self._name, self._stages, alive_seconds=0)
