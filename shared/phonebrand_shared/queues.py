@@ -47,7 +47,7 @@ class Queues:
         by_step: dict[tuple[str, int, Lane], list[Ticket]] = defaultdict(list)
         for ticket in tickets:
             by_step[ticket.stage, ticket.cursor, ticket.lane].append(ticket)
-        for (stage, cursor, lane), group in by_step.items():
+        for (stage, _, _), group in by_step.items():
             size = 1 if singly or len(group) == 1 else self._roster.chunk_size(stage)
             for start in range(0, len(group), size):
                 self._publish(group[start : start + size])

@@ -34,6 +34,7 @@ def fuse(photo):
         (state({"oppo": 0.6}, {}), ("oppo", "review", "low_confidence")),
         (state({"oppo": 0.6}, {"vivo": 1}), ("vivo", "accept", None)),
         (state({"huawei": 0.6}, {"huawei": 1, "honor": 0.9}), ("honor", "accept", None)),
+        (state({"oppo": 0.6}, {"sony": 0.6}), ("sony", "review", "lettering_disagrees")),
         (state({"apple": 0.999}, {"lg": 0.35}), ("apple", "accept", None)),
         (state({"apple": 0.999}, {"nokia": 1}), ("nokia", "review", "lettering_disagrees")),
         (state({"sony": 0.9}, {"sony": 1, "nokia": 1}), ("sony", "review", "several_brands")),

@@ -25,6 +25,9 @@ def test_every_word_of_the_catalogue_finds_its_own_brand():
         ("POCOX3", "xiaomi"),
         ("Redmi5G", "xiaomi"),
         ("Mi 9", "xiaomi"),
+        ("Mi Phone", "xiaomi"),
+        ("REDMINOTE", "xiaomi"),
+        ("iPhoneXS", "apple"),
         ("Designed by Apple in California", "apple"),
         ("DESIGNEDBYHUAWEI", "huawei"),
         ("honor powered by HUAWEI", "honor"),
@@ -40,6 +43,7 @@ def test_lettering_as_it_is_really_read(text, brand):
     [
         *("", "Made in China", "AI CAMERA", "48 MEGA PIXEL", "Phone", "with Google", "5G"),
         *("mini", "premium", "MIL-STD", "10 mi", "ml", "algo", "LGA", "1G", "PROGRAM"),
+        *("AI PHONE", "AIPhone", "Mini Phone", "Phone Plus", "Tecnologia"),
         *("OPCO", "POPO", "OPPOSITE", "POCKET", "viva", "motor", "Pineapple", "SAMSUNG NOKIA"),
     ],
 )
@@ -59,7 +63,7 @@ def test_short_and_misspelt_words_are_never_clear(text):
         "35 693803 564380 9",
         "35-693803-564380-9",
         "3569O8035S43809",
-        "693803",
+        "69380",
     ],
 )
 def test_long_numbers_are_masked(text):

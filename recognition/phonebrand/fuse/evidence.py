@@ -35,7 +35,7 @@ class Model:
         if reason := self._retake_reason(state, has_lettering=bool(clear)):
             decision, confidence = "retake", 1 - state.views["back"]
         else:
-            reason = self._review_reason(state, confidence, clear)
+            reason = self._review_reason(state, brand, confidence, clear)
             decision = "review" if reason else "accept"
         return Verdict(
             brand=None if decision == "retake" else brand,
@@ -78,7 +78,7 @@ class Model:
         return "screen_side" if state.views["screen_side"] > state.views["no_phone"] else "no_phone"
 
     def _review_reason(
-        self, state: PhotoState, confidence: float, clear: set[str]
+        self, state: PhotoState, brand: str, confidence: float, clear: set[str]
     ) -> Reason | None:
         if len(clear) > 1:
             return "several_brands"
@@ -87,6 +87,8 @@ class Model:
             return "lettering_disagrees"
         if confidence < self._limits.accept:
             return "low_confidence"
+        if brand != seen and brand not in clear:  # a doubtful word has overturned the picture
+            return "lettering_disagrees"
         return "unclear_view" if state.views["back"] < self._limits.back else None
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-# Six digits are one group of an IMEI, which the detector may box alone. Between digits there
+# Five digits may be one group of an IMEI, boxed alone by the detector. Between digits there
 # may be spaces and punctuation, or the letters that digits are misread as.
-_LONG_NUMBER = re.compile(r"\d(?:[\W_BDIOSZlo]{0,3}\d){5,}")
+_LONG_NUMBER = re.compile(r"\d(?:[\W_BDIOSZlo]{0,3}\d){4,}")
 
 
 def mask_numbers(text: str) -> str:
