@@ -21,7 +21,8 @@ WORKING_SIDE = 1024
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 
 Pixels = NDArray[np.uint8]
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
+Source = str | os.PathLike[str] | bytes | bytearray | IO[bytes] | NDArray[Any] | Image.Image
+SOURCE_TYPES = (str, os.PathLike, bytes, bytearray, memoryview, io.IOBase, np.ndarray, Image.Image)
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit would refuse a 200-megapixel camera
@@ -35,12 +36,16 @@ class Photo:
 
 def decode(source: Source) -> Photo:
     """Raises `PhotoError`, naming the cause, for anything that is not a whole picture."""
+    if not isinstance(source, SOURCE_TYPES):
+        raise TypeError(f"A photo is a path, bytes, a file, an array or an image: {type(source)}")
     with _faults_named():
         if isinstance(source, np.ndarray):
             return _working_copy(_from_array(source))
         if isinstance(source, Image.Image):
             return _working_copy(source.copy())
-        content = read_photo(source) if isinstance(source, str | os.PathLike) else source
+        if isinstance(source, str | os.PathLike):
+            source = read_photo(source)
+        content = source.read() if isinstance(source, io.IOBase) else source
         return _working_copy(_open(io.BytesIO(content)))
 
 
@@ -110,8 +115,10 @@ def _working_copy(image: Image.Image) -> Photo:
     small = (max(1, round(width * scale)), max(1, round(height * scale)))
     image.draft("RGB", small)  # a JPEG then decodes at a half, quarter or eighth of its size
     image.load()
-    # Read after loading, because TIFF turns its own pixels then and drops the tag.
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    orientation = _orientation(image)
+    if (image.mode != "RGB" or image.has_transparency_data) and image.width > 4 * small[0]:
+        # Thinned out first, because converting 250 megapixels would take gigabytes.
+        image = image.resize((4 * small[0], 4 * small[1]), Image.Resampling.NEAREST)
     image = _to_rgb(image).resize(small, Image.Resampling.BICUBIC, reducing_gap=2)
     # Only the orientation is kept, so that odd values in other tags cannot fail the turn.
     image.info = {}
@@ -120,6 +127,14 @@ def _working_copy(image: Image.Image) -> Photo:
     ImageOps.exif_transpose(image, in_place=True)
     is_sideways = orientation in (5, 6, 7, 8)
     return Photo(np.asarray(image), (height, width) if is_sideways else (width, height))
+
+
+def _orientation(loaded: Image.Image) -> int:
+    """Asked after loading, because TIFF turns its own pixels then and drops the tag."""
+    try:
+        return int(loaded.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # damaged metadata is no reason to refuse a whole picture
+        return 1
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

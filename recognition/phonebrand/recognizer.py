@@ -9,7 +9,7 @@ from typing import overload
 import numpy as np
 
 from phonebrand.errors import PhotoError
-from phonebrand.photo import Source, decode
+from phonebrand.photo import SOURCE_TYPES, Source, decode
 from phonebrand.presets import default_bundle
 from phonebrand.runtime import Device
 from phonebrand.stage import Resources, load_stage, run_stage
@@ -49,12 +49,11 @@ class Recognizer:
     ) -> Verdict | list[Verdict | PhotoError]:
         """One photo gives a verdict or raises `PhotoError`. Many give a list, as `stream` does.
 
-        A photo is a path, a file's bytes, an RGB array or a Pillow image. With `thorough`, the
+        A photo is a path, a file or its bytes, an RGB array or a Pillow image. With `thorough`, the
         lettering is read even where the picture is sure.
         """
         is_stack = isinstance(photos, np.ndarray) and photos.ndim == 4
-        is_one = isinstance(photos, str | bytes | bytearray | memoryview | np.ndarray)
-        if isinstance(photos, Iterable) and (is_stack or not is_one):
+        if is_stack or not isinstance(photos, SOURCE_TYPES):
             return list(self.stream(photos, thorough=thorough))  # type: ignore[arg-type]
         [outcome] = self.stream([photos], thorough=thorough)  # type: ignore[list-item]
         if isinstance(outcome, PhotoError):

@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -19,7 +20,13 @@ def test_paths_bytes_and_arrays_give_one_verdict(recognizer, samples):
     image = Image.open(path)
     verdict = recognizer.recognize(path)
     assert (verdict.brand, verdict.decision) == ("samsung", "accept")
-    for source in (str(path), path.read_bytes(), np.asarray(image), image):
+    for source in (
+        str(path),
+        path.read_bytes(),
+        io.BytesIO(path.read_bytes()),
+        np.asarray(image),
+        image,
+    ):
         assert recognizer.recognize(source) == verdict
     assert recognizer.recognize(np.stack([image, image])) == [verdict, verdict]
 

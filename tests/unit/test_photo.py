@@ -53,8 +53,16 @@ def test_other_modes_become_rgb(mode, kind):
     assert difference(decode(encoded(image, kind)).pixels, image) < 3
 
 
-def test_transparency_becomes_white():
-    assert decode(encoded(Image.new("RGBA", (40, 40)), "PNG")).pixels.min() == 255
+@pytest.mark.parametrize("size", [(40, 40), (5000, 200)])
+def test_transparency_becomes_white(size):
+    assert decode(encoded(Image.new("RGBA", size), "PNG")).pixels.min() == 255
+    assert decode(encoded(Image.new("P", size), "PNG", transparency=0)).pixels.min() == 255
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_damaged_metadata_does_not_matter(kind):
+    content = encoded(PHONE, kind, exif=b"Exif\0\0garbagegarbage")
+    assert difference(decode(content).pixels, PHONE) < 3
 
 
 def test_a_large_photo_is_reduced_and_remembers_its_size():

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 
@@ -33,14 +34,14 @@ def _made(name: str, arguments: dict[str, object], weights: Weights, folder: Wei
         # In a process of its own, so that PyTorch's gigabyte is given back afterwards.
         request = weights.model_dump() | arguments
         request |= {"source": str(folder.root / home / "source"), "target": str(target)}
-        converter = subprocess.run(
-            [sys.executable, "-P", "-m", "phonebrand.pretrained.siglip_converter"],
-            input=json.dumps(request),
-            stdout=subprocess.PIPE,
-            text=True,
-        )
+        command = [sys.executable, "-P", "-m", "phonebrand.pretrained.siglip_converter"]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as converter:
+            assert converter.stdin and converter.stdout
+            print(json.dumps(request), file=converter.stdin, flush=True)
+            output = converter.stdout.read()
+            converter.wait()  # before its input closes, which it takes for our death
         if converter.returncode:
-            last_words = converter.stdout.strip().rpartition("\n")[2]
+            last_words = output.strip().rpartition("\n")[2]
             cause = last_words or f"the converter ended with status {converter.returncode}"
             raise ModelError(f"Cannot prepare {weights.name} in {folder.root}: {cause}")
 

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -76,11 +77,18 @@ def embed_prompts(prompts: list[str], source: Path, target: Path) -> None:
     np.save(target, torch.nn.functional.normalize(vectors).numpy())
 
 
+def end_with_parent() -> None:
+    """The parent holds the lock on our target, and holds our input open while it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def main() -> None:
     # Loading one half of the checkpoint makes the libraries warn about all of the other.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    request = json.load(sys.stdin)
+    request = json.loads(input())
+    threading.Thread(target=end_with_parent, daemon=True).start()
     source, target = Path(request["source"]), Path(request["target"])
     try:
         download(request["name"], request["revision"], source)
