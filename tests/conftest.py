@@ -39,7 +39,7 @@ def servers(tmp_path_factory):
 def fleet(servers):
     """An empty Redis, and a bucket that holds only the toy model."""
     fleet = Fleet(servers.model_copy(update={"s3_bucket": f"test-{uuid.uuid4().hex}"}))
-    fleet.prepare()
     fleet.redis.flushall()
+    fleet.prepare()
     fleet.archive.put_bundle(toy.BUNDLE)
     return fleet

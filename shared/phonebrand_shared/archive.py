@@ -1,6 +1,7 @@
 """What the object store holds about jobs and models: the durable truth, and its key names."""
 
 import io
+import uuid
 from collections.abc import Iterator
 from typing import IO
 
@@ -41,6 +42,10 @@ class Archive:
         self._store = store
         self.open = Records(store, "open/")
         self.outcomes = Records(store, "outcome/")
+
+    def fleet_id(self) -> str:
+        self._store.create("fleet-id", uuid.uuid4().hex.encode())
+        return (self._store.get("fleet-id") or b"").decode()
 
     def put_photo(self, job: Job, photo: IO[bytes]) -> None:
         self._store.put(_photo_key(job), photo)

@@ -5,11 +5,12 @@ from typing import IO
 
 from redis import RedisError
 
-from phonebrand.errors import PhonebrandError
+from phonebrand.bundle import Bundle
+from phonebrand.errors import PhonebrandError, PhotoError
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared import metrics
 from phonebrand_shared.archive import Archive
-from phonebrand_shared.connection import connect_redis
+from phonebrand_shared.connection import KEY_PREFIX, connect_redis
 from phonebrand_shared.index import search
 from phonebrand_shared.job import Job, JobPage, JobQuery
 from phonebrand_shared.ledger import Ledger
@@ -34,15 +35,20 @@ class Fleet:
         self.ledger = Ledger(self.redis)
         self.roster = Roster(self.redis)
         self.queues = Queues(settings, self.redis, self.roster)
-        self.bundle = lru_cache(maxsize=16)(self.archive.bundle)
+        self.bundle = lru_cache(maxsize=16)(self._stored_bundle)
 
     def prepare(self) -> None:
         """Check both servers, with an error of one line, and make the bucket."""
+        self.store.ensure_bucket()
+        fleet_id = self.archive.fleet_id()
         try:
-            self.redis.ping()
+            owner = self.redis.set(f"{KEY_PREFIX}fleet-id", fleet_id, nx=True, get=True)
         except RedisError as error:
             raise PhonebrandError(f"Redis cannot be used: {error}") from None
-        self.store.ensure_bucket()
+        if owner not in (None, fleet_id):  # we would take that fleet's jobs, and not find them
+            raise PhonebrandError(
+                "This Redis database serves a fleet with another store or bucket."
+            )
 
     def accept(self, job: Job, photo: IO[bytes], *, may_repeat: bool) -> Job:
         """Write the photo, the open record, then Redis. The caller may then acknowledge.
@@ -69,10 +75,10 @@ class Fleet:
 
     def start(self, job: Job) -> None:
         """Put an open job at the start of its route, unless the ledger has it."""
-        if bundle := self.bundle(job.model):
-            self.queues.send(self.ledger.enrol(job, bundle.route[0].stage))
-        else:
-            self.finish(job, missing_model(job))
+        try:
+            self.queues.send(self.ledger.enrol(job, self.bundle(job.model).route[0].stage))
+        except PhotoError as error:
+            self.finish(job, Failure.of(error))
 
     def finish(self, job: Job, outcome: Verdict | Failure) -> None:
         """The first outcome written to the store stands. A later one changes nothing."""
@@ -101,6 +107,11 @@ class Fleet:
     def search(self, query: JobQuery) -> JobPage:
         return search(self.redis, query, self.ledger.jobs)
 
+    def _stored_bundle(self, version: str) -> Bundle:
+        if bundle := self.archive.bundle(version):
+            return bundle
+        raise unavailable_model(version)
 
-def missing_model(job: Job) -> Failure:
-    return Failure(code="model_missing", message=f"The store has no model {job.model}.")
+
+def unavailable_model(version: str) -> PhotoError:
+    return PhotoError("model_unavailable", f"The job's model, {version}, cannot be loaded.")

@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from redis import RedisError
 
+from phonebrand import ModelError, PhonebrandError
 from phonebrand.stage import Resources
 from phonebrand.verdict import Failure
-from phonebrand_shared.fleet import IdempotencyConflict
+from phonebrand_shared.fleet import Fleet, IdempotencyConflict
 from phonebrand_shared.job import JobQuery
 from phonebrand_shared.ledger import Move
 from phonebrand_shared.queues import list_key
@@ -65,7 +66,7 @@ def test_a_finished_job_leaves_its_photo_and_outcome_and_nothing_else(fleet, run
     walk(runner, job)
     assert fleet.find(job.id).final_brand == "apple"
     kept = sorted(name.partition("/")[0] for name in fleet.store.names(""))
-    assert kept == ["models", "outcome", "photos"]
+    assert kept == ["fleet-id", "models", "outcome", "photos"]
     assert not any(queue.depth for queue in fleet.ledger.queues())
 
 
@@ -189,6 +190,23 @@ def test_a_job_keeps_the_model_that_it_was_accepted_under(fleet, runner):
     assert messages(fleet, "fuse") == [[job.id]]
     runner.run_step(0, [job.id])
     assert fleet.find(job.id).status == "done"
+
+
+def test_a_job_whose_model_never_loads_fails_visibly(fleet, runner, leases, monkeypatch):
+    monkeypatch.setattr(toy.Embed, "__init__", failing_with(ModelError("no weights")))
+    job = toy.accept(fleet)
+    statuses = []
+    for _ in range(3):
+        runner.run_step(0, [job.id])
+        leases.tend()
+        statuses.append(fleet.find(job.id).status)
+    assert statuses == ["running", "running", "failed"]
+    assert fleet.find(job.id).error.code == "model_unavailable"
+
+
+def test_two_stores_cannot_share_a_redis(fleet):
+    with pytest.raises(PhonebrandError, match="another store"):
+        Fleet(fleet.settings.model_copy(update={"s3_bucket": "another"})).prepare()
 
 
 def test_bulk_is_fed_in_time_sized_chunks_as_the_queue_drains(fleet, runner):

@@ -1,13 +1,19 @@
 """The stages that a worker has loaded, for each model version that its jobs are pinned to."""
 
+import logging
+from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError
 from phonebrand.stage import Resources, Stage, load_stage
+from phonebrand_shared.fleet import unavailable_model
 
 _PATIENCE_SECONDS = 2
+_MOST_FAILURES = 3
+
+log = logging.getLogger(__name__)
 
 
 class Models:
@@ -16,6 +22,7 @@ class Models:
         self._resources = resources
         self._loader = ThreadPoolExecutor(max_workers=1)
         self._versions: dict[str, Future[dict[int, Stage]]] = {}
+        self._failures: Counter[str] = Counter()
 
     def load(self, bundle: Bundle, patience: float | None = None) -> dict[int, Stage]:
         """The served stages by their place on the route."""
@@ -28,12 +35,22 @@ class Models:
             raise ModelError(f"Model {bundle.version} is still loading.") from None
         if failure:
             del self._versions[bundle.version]
+            self._failures[bundle.version] += 1
             raise ModelError(str(failure)) from failure
         return loading.result()
 
     def stage(self, bundle: Bundle, cursor: int) -> Stage:
-        # A new version loads in the background, where its time cannot count against a photo.
-        return self.load(bundle, _PATIENCE_SECONDS)[cursor]
+        """A new version loads in the background, where its time cannot count against a photo.
+
+        `ModelError` means later. `PhotoError` means that it keeps failing, and jobs must not wait.
+        """
+        try:
+            return self.load(bundle, _PATIENCE_SECONDS)[cursor]
+        except ModelError as error:
+            if self._failures[bundle.version] < _MOST_FAILURES:
+                raise
+            log.error("Model %s does not load: %s", bundle.version, error)
+            raise unavailable_model(bundle.version) from error
 
     def _load(self, bundle: Bundle) -> dict[int, Stage]:
         return {

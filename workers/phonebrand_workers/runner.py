@@ -5,14 +5,13 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from phonebrand.bundle import Bundle
 from phonebrand.errors import PhotoError
 from phonebrand.photo import Photo, decode
 from phonebrand.stage import run_stage
 from phonebrand.state import PhotoState
 from phonebrand.verdict import Failure
 from phonebrand_shared import metrics
-from phonebrand_shared.fleet import Fleet, missing_model
+from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.ledger import Claim, Move
 from phonebrand_workers.leases import PASSING, Leases
@@ -38,16 +37,19 @@ class Runner:
                 for claim in claims:
                     by_version[claim.job.model].append(claim)
                 for version, group in by_version.items():
-                    if bundle := self._fleet.bundle(version):
-                        self._run(bundle, cursor, group)
-                    else:
-                        for claim in group:
-                            self._fleet.finish(claim.job, missing_model(claim.job))
+                    self._run(version, cursor, group)
         except PASSING as error:
             log.warning("Jobs %s are put off: %s", " ".join(ids), error)
 
-    def _run(self, bundle: Bundle, cursor: int, claims: list[Claim]) -> None:
-        stage = self._models.stage(bundle, cursor)
+    def _run(self, version: str, cursor: int, claims: list[Claim]) -> None:
+        try:
+            bundle = self._fleet.bundle(version)
+            stage = self._models.stage(bundle, cursor)
+        except PhotoError as error:
+            for claim in claims:
+                self._fleet.finish(claim.job, Failure.of(error))
+            return
+
         started = time.perf_counter()
         jobs, states = [], []
         for claim in claims:
