@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,7 +13,7 @@ import psutil
 
 from phonebrand import Recognizer
 from phonebrand.files import find_photos
-from phonebrand_cli.local.fleet import running_fleet
+from phonebrand_cli.local.fleet import temporary_fleet
 from phonebrand_shared.client import Client
 from phonebrand_shared.settings import Settings
 
@@ -49,10 +48,7 @@ def command_seconds(*arguments: object, env: dict[str, str] | None = None) -> fl
 
 def measure_fleet(folder: Path, photos: Sequence[Path], single_worker: bool) -> None:
     with (
-        tempfile.TemporaryDirectory() as data_dir,
-        running_fleet(
-            Settings.load(data_dir=data_dir, port=0), single_worker=single_worker
-        ) as fleet,
+        temporary_fleet(Settings.load(), single_worker=single_worker) as fleet,
         Client(fleet.url, key := fleet.key_file.read_text()) as client,
     ):
         env = {"PHONEBRAND_URL": fleet.url, "PHONEBRAND_API_KEY": key}

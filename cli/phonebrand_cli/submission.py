@@ -50,5 +50,7 @@ def look_up(client: Client, job_id: str, wait: bool) -> Result:
     except GatewayError as error:
         if error.status != 404:
             raise
-        return UnknownJob(id=job_id, error=Failure(code=error.code, message=str(error)))
+        return UnknownJob(
+            id=display_name(job_id), error=Failure(code=error.code, message=str(error))
+        )
     return client.wait(job) if wait else job

@@ -73,6 +73,8 @@ def _as_problem(error: Exception) -> Problem:
         case RequestValidationError():
             faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
             return Problem(400, "invalid_request", "; ".join(faults))
+        case HTTPException(status_code=400):
+            return Problem(400, "invalid_request", error.detail)
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             return Problem(error.status_code, code, error.detail, error.headers)

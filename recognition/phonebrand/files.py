@@ -39,7 +39,7 @@ def check_length(length: int) -> None:
 
 
 def display_name(path: str | os.PathLike[str]) -> str:
-    """A path as text that JSON can carry, whatever its bytes."""
+    """A path or a command-line argument as text that JSON can carry, whatever its bytes."""
     return os.fsencode(path).decode(errors="replace")
 
 

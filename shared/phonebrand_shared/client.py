@@ -2,23 +2,24 @@
 
 import math
 import os
+import re
 import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 import httpx
 import tenacity
 
 from phonebrand.errors import PhonebrandError, PhotoError
 from phonebrand.files import display_name, read_photo
-from phonebrand_shared.job import Job, JobPage, JobQuery, Lane
+from phonebrand_shared.job import ID_PATTERN, Job, JobPage, JobQuery, Lane
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.status import FleetStatus
 
 _LONGEST_POLL = 20
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _PASSING = (None, 429, 502, 503, 504)
 
 
@@ -49,6 +50,7 @@ class Client:
         self._http = httpx.Client(
             base_url=str(settings.url),
             headers={"Authorization": f"Bearer {secret}"} if secret else {},
+            trust_env=settings.url.host not in _LOOPBACK,  # or a proxy would be sent the key
             timeout=httpx.Timeout(_LONGEST_POLL + 20, connect=5),
         )
 
@@ -71,7 +73,7 @@ class Client:
         """The job, finished if `wait` seconds were enough. A refused photo raises `PhotoError`."""
         query: dict[str, object] = {"lane": lane, "thorough": thorough}
         if reference is not None:
-            query["reference"] = reference
+            query["reference"] = display_name(reference)
         if not isinstance(photo, bytes):
             query["file"] = display_name(Path(photo).name)
             photo = read_photo(photo)
@@ -86,8 +88,10 @@ class Client:
         return Job.model_validate_json(answer)
 
     def get(self, job_id: str, *, wait: int = 0) -> Job:
-        path = f"v1/jobs/{quote(job_id, safe='').replace('.', '%2E')}"
-        return Job.model_validate_json(self._request("GET", path, headers=_prefer(wait)))
+        if not re.fullmatch(ID_PATTERN, job_id):
+            raise GatewayError("A job id is 32 hexadecimal digits.", "job_not_found", 404)
+        answer = self._request("GET", f"v1/jobs/{job_id}", headers=_prefer(wait))
+        return Job.model_validate_json(answer)
 
     def wait(self, job: Job, timeout: float = math.inf) -> Job:
         """The job once it has finished. Raises `TimeoutError` after `timeout` seconds."""

@@ -8,6 +8,7 @@ import pytest
 from phonebrand.samples import draw_phone
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.client import Client
+from phonebrand_shared.keys import Keys
 from tests.support.pictures import brand_of
 from tests.support.processes import (
     COMMAND,
@@ -77,6 +78,25 @@ def test_data_outlives_even_a_killed_supervisor(samples, tmp_path):
         assert second.key == first.key
         assert second.client.get(done.id) == done
         assert {second.client.wait(job, timeout=120).status for job in open_jobs} == {"done"}
+
+
+@pytest.mark.parametrize("parts", [1, 3, 8])
+def test_ctrl_c_during_start_up_leaves_nothing(parts, tmp_path):
+    with started([COMMAND, "up", "--data-dir", tmp_path, "--port", free_port()]) as process:
+        eventually(lambda: len(process.children()) >= parts)
+        family = process.children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert not any(map(is_alive, family))
+
+
+def test_the_demo_needs_no_proxy_and_leaves_no_key_in_a_named_store(fleet, samples):
+    proxy = {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
+    completed = run(
+        "demo", samples[0], "--workers", "single", env=fleet.settings.environment() | proxy
+    )
+    assert completed.stdout.startswith("samsung")
+    assert Keys(fleet.store).all() == []
 
 
 def test_up_uses_the_servers_that_the_settings_name(fleet, samples, tmp_path):

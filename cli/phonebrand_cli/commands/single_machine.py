@@ -31,7 +31,7 @@ def demo(
     """Start a fleet, send it some photos, print the verdicts and stop."""
     from phonebrand.files import find_photos
     from phonebrand.samples import write_samples
-    from phonebrand_cli.local.fleet import running_fleet
+    from phonebrand_cli.local.fleet import temporary_fleet
     from phonebrand_cli.output import report
     from phonebrand_cli.submission import submit_all
     from phonebrand_shared.client import Client
@@ -39,10 +39,9 @@ def demo(
 
     with tempfile.TemporaryDirectory(prefix="phonebrand-") as scratch:
         photos = find_photos(paths) if paths else write_samples(Path(scratch))
-        settings = Settings.load(data_dir=scratch, port=0)
         typer.echo("Starting Redis, MinIO, the gateway and the workers", err=True)
         with (
-            running_fleet(settings, single_worker=workers == "single") as fleet,
+            temporary_fleet(Settings.load(), single_worker=workers == "single") as fleet,
             Client(fleet.url, fleet.key_file.read_text()) as client,
             submit_all(client, photos, wait=True, lane="bulk" if paths else "live") as jobs,
         ):

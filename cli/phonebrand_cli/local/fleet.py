@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +16,15 @@ from filelock import FileLock, Timeout
 
 from phonebrand.errors import PhonebrandError
 from phonebrand.presets import default_bundle
-from phonebrand_cli.local.servers import missing_servers, write_secret
+from phonebrand_cli.local.servers import SCRATCH, missing_servers, write_secret
 from phonebrand_cli.local.supervisor import Part, Supervisor
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.keys import Keys
 from phonebrand_shared.settings import Settings
+from phonebrand_shared.store import Store
 
+_KEY_FILE = "api-key"
 _SERVER_START_SECONDS = 20
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _DIALLED_AS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -38,12 +41,12 @@ def running_fleet(settings: Settings, *, single_worker: bool) -> Iterator[Runnin
     """Ready on entry, and gone on exit. SIGTERM raises KeyboardInterrupt, as Ctrl-C does."""
     stages = default_bundle(settings.brands_file).stages
     data_dir = settings.data_dir.expanduser().resolve()
-    with _sole_use(data_dir), Supervisor() as supervisor, _interruptible():
+    with _sole_use(data_dir), Supervisor() as supervisor, _interruptible(supervisor):
         port = free_port(settings.host, settings.port)
         settings = settings.model_copy(update={"port": port, "data_dir": data_dir})
         fleet = start_servers(supervisor, settings)
-        key_file = data_dir / "api-key"
-        _ensure_admin_key(Keys(fleet.store), key_file)
+        keys, key_file = Keys(fleet.store), data_dir / _KEY_FILE
+        _ensure_admin_key(keys, key_file)
 
         workers = [stages] if single_worker else [[stage] for stage in stages]
         commands = [["gateway"], *(["worker", *served] for served in workers)]
@@ -53,6 +56,21 @@ def running_fleet(settings: Settings, *, single_worker: bool) -> Iterator[Runnin
             supervisor.start(_own_parts(commands, fleet.settings), lambda: _is_ready(gateway))
         supervisor.keep_alive()
         yield RunningFleet(url, key_file)
+
+
+@contextmanager
+def temporary_fleet(settings: Settings, *, single_worker: bool) -> Iterator[RunningFleet]:
+    """A fleet on any free port, which leaves no data folder, and no key in a named store."""
+    with tempfile.TemporaryDirectory(prefix="phonebrand-") as folder:
+        settings = settings.model_copy(update={"data_dir": Path(folder), "port": 0})
+        try:
+            with running_fleet(settings, single_worker=single_worker) as fleet:
+                yield fleet
+        finally:
+            if settings.s3_url and (key_file := Path(folder, _KEY_FILE)).exists():
+                keys = Keys(Store(settings))
+                if key := keys.verify(key_file.read_text()):
+                    keys.revoke(key.id)
 
 
 def start_servers(supervisor: Supervisor, settings: Settings) -> Fleet:
@@ -75,10 +93,11 @@ def start_servers(supervisor: Supervisor, settings: Settings) -> Fleet:
 
 
 def _own_parts(commands: list[list[str]], settings: Settings) -> list[Part]:
-    metrics = settings.data_dir / "metrics"  # shared, so that the gateway shows every part's
-    shutil.rmtree(metrics, ignore_errors=True)
-    metrics.mkdir()
-    environment = os.environ | settings.environment() | {"PROMETHEUS_MULTIPROC_DIR": str(metrics)}
+    # One metrics folder for all, so that the gateway shows every part's.
+    scratch = dict.fromkeys(
+        ("PROMETHEUS_MULTIPROC_DIR", "TMPDIR"), str(settings.data_dir / SCRATCH)
+    )
+    environment = os.environ | settings.environment() | scratch
     python = [sys.executable, "-P", "-m", "phonebrand_cli"]
     return [Part(" ".join(command), python + command, environment) for command in commands]
 
@@ -105,25 +124,23 @@ def _sole_use(data_dir: Path) -> Iterator[None]:
     except OSError as error:
         raise PhonebrandError(f"Cannot use {data_dir}: {error.strerror}.") from None
     with lock:
-        yield
+        scratch = data_dir / SCRATCH
+        shutil.rmtree(scratch, ignore_errors=True)  # a killed fleet's
+        scratch.mkdir(mode=0o700)
+        try:
+            yield
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """The first signal interrupts the block. None interrupts the stopping that follows it."""
-
-    def ignore_signals() -> None:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, lambda *_: None)
-
-    def interrupt(*_: object) -> None:
-        ignore_signals()
-        raise KeyboardInterrupt
-
+def _interruptible(supervisor: Supervisor) -> Iterator[None]:
+    """A signal interrupts the block, but not the stopping that follows it."""
     for number in _STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, interrupt)
+            signal.signal(number, supervisor.interrupt)
     try:
         yield
     finally:
-        ignore_signals()
+        for number in _STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)

@@ -11,11 +11,14 @@ from phonebrand_cli.local.supervisor import Part
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.settings import Settings
 
-_STORE_ACCESS = "store-access.json"
+SCRATCH = "running"  # the part of the data folder that exists only while the fleet runs
+_STORE_ACCESS = f"{SCRATCH}/store-access.json"
 
 
 def missing_servers(settings: Settings) -> tuple[list[Part], Settings]:
     """Parts for the servers that the settings do not name, and settings that name them all."""
+    if settings.redis_url and not settings.s3_url:
+        raise PhonebrandError("With PHONEBRAND_REDIS_URL, name its store too: PHONEBRAND_S3_URL.")
     parts, values = [], dict(settings)
     for is_named, plan in ((settings.redis_url, _redis), (settings.s3_url, _minio)):
         if not is_named:
@@ -36,6 +39,7 @@ def store_of_running_fleet(settings: Settings) -> Settings:
 
 
 def write_secret(path: Path, text: str) -> None:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
     draft = path.with_suffix(".draft")
     draft.touch(mode=0o600)
     draft.write_text(text)
@@ -45,7 +49,6 @@ def write_secret(path: Path, text: str) -> None:
 def _redis(data_dir: Path) -> tuple[Part, dict[str, str]]:
     port, password = free_port(), secrets.token_hex(24)
     folder = data_dir / "redis"
-    folder.mkdir(mode=0o700, exist_ok=True)
     # In a file, because every user of the machine can read a command line.
     write_secret(
         folder / "redis.conf",

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -80,23 +80,33 @@ class Supervisor:
         self._groups: list[list[_Process]] = []
         self._lock = threading.Lock()
         self._is_watching = False
+        self._is_spawning = False
+        self._is_interrupted = False
 
     def __enter__(self) -> Self:
         return self
 
     def start(self, parts: Iterable[Part], is_ready: Callable[[], bool]) -> None:
         """Return once `is_ready`. A part that gives up before then is an error."""
-        group: list[_Process] = []
-        self._groups.append(group)
-        group.extend(map(_Process, parts))
+        with self._uninterrupted():
+            group: list[_Process] = []
+            self._groups.append(group)
+            group.extend(map(_Process, parts))
         while not is_ready():
             for process in self._processes():
                 if (process.popen.poll() or 0) > 0:
                     where = process.part.log_file or "the lines above"
                     raise PhonebrandError(f"{process.part.name} could not start; see {where}.")
                 if process.popen.returncode is not None:
-                    process.revive()
+                    with self._uninterrupted():
+                        process.revive()
             time.sleep(0.1)
+
+    def interrupt(self, *_: object) -> None:
+        """A signal handler that raises KeyboardInterrupt, but never in the middle of a fork."""
+        self._is_interrupted = True
+        if not self._is_spawning:
+            raise KeyboardInterrupt
 
     def keep_alive(self) -> None:
         def watch() -> None:
@@ -125,6 +135,17 @@ class Supervisor:
                 with suppress(subprocess.TimeoutExpired):
                     process.popen.wait(max(0, deadline - time.monotonic()))
                 process.kill()
+
+    @contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        """An exception there would be dropped by Python, or lose track of the new process."""
+        self._is_spawning = True
+        try:
+            yield
+        finally:
+            self._is_spawning = False
+        if self._is_interrupted:
+            raise KeyboardInterrupt
 
     def _processes(self) -> list[_Process]:
         return [process for group in self._groups for process in group]
