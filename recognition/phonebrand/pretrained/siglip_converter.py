@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import signal
 import sys
 import threading
 import warnings
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the slow imports without a traceback
 
 import numpy as np
 import torch
@@ -97,7 +99,7 @@ def main() -> None:
             embed_prompts(request["prompts"], source, target)
         else:
             export_image_network(source, target)
-    except (Exception, KeyboardInterrupt) as error:
+    except Exception as error:
         print(" ".join(str(error).split()))
         sys.exit(1)
 
