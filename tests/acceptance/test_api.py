@@ -11,6 +11,7 @@ import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
+from phonebrand_cli.local.servers import SCRATCH
 from phonebrand_shared.job import JobQuery
 from tests.support.pictures import png_claiming
 from tests.support.processes import eventually, json_lines, run, up
@@ -150,7 +151,7 @@ def test_everything_listens_on_loopback_behind_a_password(running):
     config = (running.data_dir / "redis" / "redis.conf").read_text()
     with pytest.raises(redis.AuthenticationError):
         redis.Redis("127.0.0.1", int(re.search(r"port (\d+)", config)[1]), retry=None).ping()
-    store = json.loads((running.data_dir / "running" / "store-access.json").read_text())
+    store = json.loads((running.data_dir / SCRATCH / "store-access.json").read_text())
     assert httpx.get(f"{store['s3_url']}/phonebrand").status_code == 403
 
 

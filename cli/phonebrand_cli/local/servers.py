@@ -11,7 +11,8 @@ from phonebrand_cli.local.supervisor import Part
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.settings import Settings
 
-SCRATCH = "running"  # the part of the data folder that exists only while the fleet runs
+# Deleted at each start and stop, so its name is one that no folder of the user's can have.
+SCRATCH = ".phonebrand-running"
 _STORE_ACCESS = f"{SCRATCH}/store-access.json"
 
 
