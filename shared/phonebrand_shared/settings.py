@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
-from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError
+from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from phonebrand.errors import PhonebrandError
@@ -44,6 +44,11 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=8, ge=1)
     step_timeout_seconds: float = Field(default=120, ge=1)
     index_size: int = Field(default=100_000, ge=1)
+
+    @field_validator("weights_dir", "brands_file", "data_dir")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
 
     @classmethod
     def load(cls, **given: Any) -> Self:

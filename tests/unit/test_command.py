@@ -38,6 +38,11 @@ def test_a_bad_setting_is_named_without_its_value():
     assert "hunter2" not in line
 
 
+def test_every_command_finds_the_same_data_folder(tmp_path):
+    line = one_line_error("keys", "list", "--data-dir", "~/fleet", env={"HOME": str(tmp_path)})
+    assert str(tmp_path.resolve() / "fleet") in line
+
+
 def test_an_absent_gateway_is_one_line():
     url = f"http://127.0.0.1:{free_port()}"
     assert url in one_line_error("result", "abc", env={"PHONEBRAND_URL": url})

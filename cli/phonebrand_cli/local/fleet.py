@@ -40,12 +40,11 @@ class RunningFleet:
 def running_fleet(settings: Settings, *, single_worker: bool) -> Iterator[RunningFleet]:
     """Ready on entry, and gone on exit. SIGTERM raises KeyboardInterrupt, as Ctrl-C does."""
     stages = default_bundle(settings.brands_file).stages
-    data_dir = settings.data_dir.expanduser().resolve()
-    with _sole_use(data_dir), Supervisor() as supervisor, _interruptible(supervisor):
+    with _sole_use(settings.data_dir), Supervisor() as supervisor, _interruptible(supervisor):
         port = free_port(settings.host, settings.port)
-        settings = settings.model_copy(update={"port": port, "data_dir": data_dir})
+        settings = settings.model_copy(update={"port": port})
         fleet = start_servers(supervisor, settings)
-        keys, key_file = Keys(fleet.store), data_dir / _KEY_FILE
+        keys, key_file = Keys(fleet.store), settings.data_dir / _KEY_FILE
         _ensure_admin_key(keys, key_file)
 
         workers = [stages] if single_worker else [[stage] for stage in stages]
