@@ -39,29 +39,35 @@ Catalogue = dict[Key, Brand]
 def load_catalogue(extension: str | os.PathLike[str] | None = None) -> Catalogue:
     """The built-in catalogue, to which `extension` adds brands, lines and words."""
     catalogue = _read(_BUILT_IN)
-    if extension is None:
-        return catalogue
-    for key, added in _read(Path(extension)).items():
+    return extended(catalogue, _read(Path(extension)), extension) if extension else catalogue
+
+
+def extended(catalogue: Catalogue, additions: Catalogue, source: object) -> Catalogue:
+    catalogue = dict(catalogue)
+    for key, added in additions.items():
         known = catalogue.get(key, Brand())
         catalogue[key] = Brand(
             lines=tuple(dict.fromkeys(known.lines + added.lines)) or (key,),
             words=tuple(dict.fromkeys(known.words + added.words)) or (key,),
             parent=added.parent or known.parent,
         )
-    _check(catalogue, extension)
+    _check(catalogue, source)
     # A make that now has a key of its own is no longer one of the others.
     return catalogue | {"other": _without_listed_makes(catalogue)}
 
 
-def _read(path: Path) -> Catalogue:
+def parse_catalogue(tables: object, source: object) -> Catalogue:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return TypeAdapter(Catalogue).validate_python(tables)
     except ValidationError as error:
         first = error.errors()[0]
-        raise CatalogueError(
-            f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
-        ) from None
+        where = ".".join(map(str, first["loc"]))
+        raise CatalogueError(f"{source}: {where}: {first['msg']}") from None
+
+
+def _read(path: Path) -> Catalogue:
+    try:
+        return parse_catalogue(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
     except UnicodeDecodeError:
         raise CatalogueError(f"{path}: TOML must be saved as UTF-8") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
@@ -86,7 +92,8 @@ def _without_listed_makes(catalogue: Catalogue) -> Brand:
         if key != "other"
         for name in (key, *brand.words)
     }
+    unlisted = [line for line in other.lines if spelling(line.split()[0]) not in listed]
     return Brand(
-        lines=tuple(line for line in other.lines if spelling(line.split()[0]) not in listed),
+        lines=tuple(unlisted) or ("unbranded",),
         words=tuple(word for word in other.words if spelling(word) not in listed),
     )

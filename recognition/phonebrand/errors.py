@@ -13,6 +13,10 @@ class CatalogueError(PhonebrandError):
     """A brand catalogue cannot be used."""
 
 
+class DataError(PhonebrandError):
+    """Labelled photos cannot be used as they are."""
+
+
 class PhotoError(PhonebrandError):
     """One photo cannot be recognised. `code` is stable, for programs to match on."""
 

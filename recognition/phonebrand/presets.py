@@ -8,6 +8,7 @@ from phonebrand.bundle import Bundle, Prompts, Step, Thresholds, Weights
 _SIGLIP = Weights(
     name="google/siglip2-base-patch16-224", revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 )
+CRAFT = Weights(name="craft_mlt_25k", revision="2f8227d2def4037cdb3b34389dcf9ec1")
 _TEXT_DETECTOR = Weights(
     name="PP-OCRv6_det_small",
     revision="090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
@@ -29,7 +30,7 @@ _ROUTE = (
 
 # Hands and tables appear under every view, so that the setting does not decide it.
 _PROMPTS = Prompts(
-    brand_templates=("a photo of a {} phone.", "{} smartphone"),
+    brand_template="{} smartphone",
     views={
         "back": (
             "the back of a smartphone",
@@ -44,6 +45,11 @@ _PROMPTS = Prompts(
             "the back of an iphone",
             "the back of a black android phone with a fingerprint sensor",
             "a blurry photo of the back of a phone",
+            "a smartphone from several angles",
+            "smartphone product image with colourful wallpaper and its back panel",
+            "two smartphones on a white background, one showing its back",
+            "metal back of a phone with a logo",
+            "rear camera module of a smartphone",
         ),
         "screen_side": (
             "the screen of a smartphone",
@@ -58,6 +64,9 @@ _PROMPTS = Prompts(
             "a hand holding a phone with a blank, reflective screen",
             "a phone screen showing a dial pad",
             "a phone screen showing a photo",
+            "a hand holding a phone with the display facing the camera",
+            "a phone home screen with icons",
+            "a phone screen showing an imei number and barcodes",
         ),
         "no_phone": (
             "a photo of an object",
@@ -68,7 +77,7 @@ _PROMPTS = Prompts(
             "a black picture",
             "a wallet",
             "a calculator",
-            "a remote control",
+            "a tv remote in a hand",
             "a book",
             "a bank card",
             "a cup",
@@ -84,17 +93,20 @@ _PROMPTS = Prompts(
             "random noise",
         ),
     },
+    similarity_scale=85,
+    sharpness=1.8,
 )
 
 # Chosen on training photos; docs/measurements.md says which.
 _THRESHOLDS = Thresholds(
-    similarity_scale=85,
-    sharpness=1.8,
     sure=0.99,
+    second_look=0.95,
     accept=0.9,
-    back=0.7,
-    retake=0.5,
+    back=0.6,
+    retake=0.52,
     retake_lettered=0.1,
+    dark=0.1,
+    blurred=0.24,
     lettering_weight=12,
     parent_share=0.5,
     clear_lettering=0.7,
@@ -110,3 +122,24 @@ def default_bundle(brands_file: str | os.PathLike[str] | None = None) -> Bundle:
         prompts=_PROMPTS,
         thresholds=_THRESHOLDS,
     )
+
+
+def teachable_bundle() -> Bundle:
+    """The default preset with a probe beside the catalogue, for `train` to fit."""
+    route = [
+        step.model_copy(update={"model": "probe"}) if step.stage == "classify" else step
+        for step in _ROUTE
+    ]
+    return default_bundle().having(route=route)
+
+
+def paper_bundle(backbone: Weights, reader: Weights) -> Bundle:
+    """The method of Tang et al. (2024), for `train` to fit."""
+    route = (
+        Step(stage="detect", model="craft", weights=CRAFT),
+        Step(stage="embed", model="vgg", weights=backbone),
+        Step(stage="read", model="easyocr", weights=reader),
+        Step(stage="classify", model="cascade"),
+        Step(stage="fuse", model="n_plus_one"),
+    )
+    return Bundle(preset="paper", route=route, catalogue=load_catalogue(), thresholds=_THRESHOLDS)

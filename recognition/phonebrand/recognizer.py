@@ -9,8 +9,8 @@ from typing import overload
 import numpy as np
 
 from phonebrand.errors import PhotoError
+from phonebrand.model import Model
 from phonebrand.photo import SOURCE_TYPES, Source, decode
-from phonebrand.presets import default_bundle
 from phonebrand.runtime import Device
 from phonebrand.stage import Resources, load_stage, run_stage
 from phonebrand.state import PhotoState
@@ -22,19 +22,25 @@ _CHUNK = 8
 class Recognizer:
     """Names the brand in photos of phone backs.
 
-    The first one made on a machine downloads and converts its models into `weights_dir`.
-    `brands_file` extends the brand catalogue. Threads may share a recogniser; they take turns.
+    `model` is a trained model or its folder. Without one it is the untrained default, whose
+    catalogue `brands_file` extends. The first recogniser on a machine downloads and converts its
+    networks into `weights_dir`. `resources` takes the place of that and of `device`, and lets
+    recognisers share their networks. Threads may share a recogniser; they take turns.
     """
 
     def __init__(
         self,
+        model: Model | str | os.PathLike[str] | None = None,
         *,
         weights_dir: str | os.PathLike[str] | None = None,
         brands_file: str | os.PathLike[str] | None = None,
         device: Device = "auto",
+        resources: Resources | None = None,
     ) -> None:
-        self.bundle = default_bundle(brands_file)
-        resources = Resources(weights_dir, device)
+        self.model = model if isinstance(model, Model) else Model.named(model, brands_file)
+        self.bundle = self.model.bundle
+        self.resources = resources = resources or Resources(weights_dir, device)
+        resources.model_file = self.model.files.__getitem__
         self._stages = [load_stage(step, self.bundle, resources) for step in self.bundle.route]
         self._turn = threading.Lock()
 
@@ -64,13 +70,19 @@ class Recognizer:
         self, photos: Iterable[Source], *, thorough: bool = False
     ) -> Iterator[Verdict | PhotoError]:
         """Yield each photo's verdict or error, in order, holding only a few photos at a time."""
+        return map(outcome_of, self.trace(photos, thorough=thorough))
+
+    def trace(
+        self, photos: Iterable[Source], *, thorough: bool = False
+    ) -> Iterator[PhotoState | PhotoError]:
+        """As `stream`, but with all that the stages found, and the pixels that they saw."""
         started = (_start(source, thorough) for source in photos)
         while chunk := list(islice(started, _CHUNK)):
             with self._turn:
-                ends = self._walk(chunk)
-            yield from ends
+                self._walk(chunk)
+            yield from chunk
 
-    def _walk(self, photos: list[PhotoState | PhotoError]) -> list[Verdict | PhotoError]:
+    def _walk(self, photos: list[PhotoState | PhotoError]) -> None:
         for step, stage in zip(self.bundle.route, self._stages, strict=True):
             due = {
                 place: state
@@ -79,7 +91,6 @@ class Recognizer:
             }
             for place, outcome in zip(due, run_stage(stage, list(due.values())), strict=True):
                 photos[place] = outcome
-        return [_end(photo) for photo in photos]
 
 
 def _start(source: Source, thorough: bool) -> PhotoState | PhotoError:
@@ -89,7 +100,7 @@ def _start(source: Source, thorough: bool) -> PhotoState | PhotoError:
         return error
 
 
-def _end(photo: PhotoState | PhotoError) -> Verdict | PhotoError:
+def outcome_of(photo: PhotoState | PhotoError) -> Verdict | PhotoError:
     if isinstance(photo, PhotoError):
         return photo
     assert photo.verdict is not None, "a route ends with `fuse`"

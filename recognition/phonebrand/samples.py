@@ -29,9 +29,9 @@ def write_samples(folder: Path) -> list[Path]:
 
 
 def draw_phone(
-    lettering: str, colour: Colour = (52, 66, 104), small_print: str = ""
+    lettering: str, colour: Colour = (52, 66, 104), small_print: str = "", font: str | None = None
 ) -> Image.Image:
-    """The back of a phone on a kiosk's tray."""
+    """The back of a phone on a kiosk's tray. `font` is a file, for letters that are not Latin."""
     picture = _shaded((214, 208, 198), spread=0.12)
     outline = Image.new("L", _FRAME)
     ImageDraw.Draw(outline).rounded_rectangle(_BODY, radius=64, fill=255)
@@ -45,7 +45,8 @@ def draw_phone(
     _draw_cameras(draw)
     ink = (40, 42, 48) if sum(colour) > 384 else (226, 228, 232)
     for text, y, size in ((lettering, 880, 56), (small_print, 1030, 30)):
-        draw.text((480, y), text, ink, ImageFont.load_default(size), anchor="mm", align="center")
+        face = ImageFont.truetype(font, size) if font else ImageFont.load_default(size)
+        draw.text((480, y), text, ink, face, anchor="mm", align="center")
     return picture.reduce(2)
 
 

@@ -3,13 +3,15 @@
 import importlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
 
 from phonebrand.bundle import Bundle, Step
 from phonebrand.errors import ModelError, PhotoError
+from phonebrand.extras import require_paper
+from phonebrand.learned import Arrays, unpack
 from phonebrand.runtime import Device, Network, Runtime, choose_runtime
 from phonebrand.state import PhotoState
 from phonebrand.weights import WeightsFolder
@@ -26,14 +28,25 @@ class Stage(Protocol):
 class Resources:
     """What a process offers its stages. Model versions that share a network load it once."""
 
-    def __init__(self, weights_dir: str | os.PathLike[str] | None, device: Device) -> None:
+    def __init__(
+        self,
+        weights_dir: str | os.PathLike[str] | None = None,
+        device: Device = "auto",
+        easyocr_dir: str | os.PathLike[str] | None = None,
+    ) -> None:
         self.weights = WeightsFolder.at(weights_dir)
+        self.device = device
+        self.easyocr_dir = Path(easyocr_dir).expanduser() if easyocr_dir else None
         self.network = cache(self._load_network)
-        self._device = device
+        self.model_file: Callable[[str], bytes] = _no_model_file  # by its checksum
 
     @cached_property
     def runtime(self) -> Runtime:
-        return choose_runtime(self._device)
+        return choose_runtime(self.device)
+
+    def learned(self, step: Step) -> Arrays:
+        assert step.learned, "the step has not been trained"
+        return unpack(self.model_file(step.learned))
 
     def _load_network(self, onnx_file: Path) -> Network:
         try:
@@ -45,9 +58,18 @@ class Resources:
             ) from error
 
 
+def _no_model_file(checksum: str) -> bytes:
+    raise ModelError(f"The model's file {checksum} is missing.")
+
+
 def load_stage(step: Step, bundle: Bundle, resources: Resources) -> Stage:
     """A step's model is the `Model` class of the module `phonebrand.<stage>.<model>`."""
-    module = importlib.import_module(f"phonebrand.{step.stage}.{step.model}")
+    try:
+        module = importlib.import_module(f"phonebrand.{step.stage}.{step.model}")
+    except ModuleNotFoundError as error:
+        if bundle.preset == "paper":
+            require_paper()
+        raise ModelError(f"This installation cannot run {bundle.version}: {error}.") from None
     stage: Stage = module.Model(step, bundle, resources)
     return stage
 

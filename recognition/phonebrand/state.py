@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
 from phonebrand.photo import Photo, Pixels
+from phonebrand.quality import Quality
 from phonebrand.verdict import Text, Verdict
 
 Floats = NDArray[np.float32]
@@ -38,23 +39,45 @@ class PhotoState(BaseModel):
 
     original_size: tuple[int, int]
     thorough: bool
+    quality: Quality
     working_copy: Array | None = Field(default=None, exclude=True)
 
     embedding: Array | None = None  # embed
     brands: dict[str, float] = {}  # classify: the picture's probability of each brand
     views: dict[View, float] = {}  # classify: the probability of each thing it may show
     boxes: Array | None = None  # detect: (n, 4, 2) corners in the working copy
+    characters: Array | None = None  # detect: the same for single characters, in reading order
     readings: list[Reading] | None = None  # read
     verdict: Verdict | None = None  # fuse
 
     @classmethod
     def of(cls, photo: Photo, thorough: bool) -> "PhotoState":
-        return cls(original_size=photo.original_size, thorough=thorough, working_copy=photo.pixels)
+        return cls(
+            original_size=photo.original_size,
+            thorough=thorough,
+            quality=Quality.of(photo.pixels),
+            working_copy=photo.pixels,
+        )
+
+    @property
+    def back(self) -> float:
+        """The probability that it shows a phone's back. The paper preset takes that for granted."""
+        return self.views.get("back", 1)
+
+    @property
+    def is_screen_likelier(self) -> bool:
+        """Than no phone at all."""
+        return self.views.get("screen_side", 0) > self.views.get("no_phone", 0)
 
     @property
     def pixels(self) -> Pixels:
         assert self.working_copy is not None, "a stage that needs pixels must say so"
         return self.working_copy  # type: ignore[return-value]
+
+    @property
+    def vector(self) -> Floats:
+        assert self.embedding is not None, "`embed` comes earlier on the route"
+        return self.embedding
 
     def having(self, **fields: Any) -> "PhotoState":
         return self.model_copy(update=fields)

@@ -9,7 +9,7 @@ from phonebrand.errors import PhotoError
 Decision = Literal["accept", "review", "retake"]
 Reason = Literal[
     "low_confidence", "lettering_disagrees", "several_brands", "unclear_view",  # review
-    "screen_side", "no_phone",  # retake
+    "screen_side", "no_phone", "too_dark", "too_blurred",  # retake
 ]  # fmt: skip
 
 

@@ -2,14 +2,14 @@ import io
 import os
 import subprocess
 import sys
+from importlib.resources import files
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageFilter
 
-from benchmarks.accuracy import measure
-from phonebrand import ModelError, PhotoError, Recognizer
+from phonebrand import ModelError, PhotoError, Recognizer, evaluate
 from phonebrand.samples import draw_phone
 from phonebrand.weights import WeightsFolder
 from tests.support.pictures import brand_of, encoded, real_data
@@ -47,6 +47,38 @@ def test_lettering_is_read_however_the_phone_lies(recognizer, word, brand, turn)
     verdict = recognizer.recognize(phone if turn is None else phone.transpose(turn), thorough=True)
     assert verdict.brand == brand
     assert {text.brand for text in verdict.text} - {None} == {brand}
+
+
+@pytest.mark.parametrize(
+    ("lettering", "brand"),
+    [("华为", "huawei"), ("荣耀", "honor"), ("中兴", "zte"), ("HONOR\nHUAWEI", "honor")],
+)
+def test_chinese_words_and_a_parent_s_word(recognizer, lettering, brand):
+    font = str(files("mplfonts") / "fonts" / "NotoSansCJKsc-Regular.otf")
+    assert recognizer.recognize(draw_phone(lettering, font=font)).brand == brand
+
+
+def test_two_phones_of_different_brands_go_to_review(recognizer):
+    both = np.hstack([draw_phone("SAMSUNG"), draw_phone("NOKIA")])
+    assert recognizer.recognize(both, thorough=True).decision == "review"
+
+
+def test_a_make_outside_the_catalogue_is_never_accepted_as_a_listed_one(recognizer):
+    for word in ("Infinix", "Zorblax", "LAVA"):
+        verdict = recognizer.recognize(draw_phone(word), thorough=True)
+        assert verdict.brand == "other" or verdict.decision == "review", word
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda phone: ImageEnhance.Brightness(phone).enhance(0.04), "too_dark"),
+        (lambda phone: phone.filter(ImageFilter.GaussianBlur(9)), "too_blurred"),
+    ],
+)
+def test_a_retake_names_its_reason(recognizer, spoil, reason):
+    verdict = recognizer.recognize(spoil(draw_phone("")), thorough=True)
+    assert (verdict.decision, verdict.reason) == ("retake", reason)
 
 
 def test_boxes_are_in_the_pixels_of_the_upright_original(recognizer):
@@ -109,6 +141,6 @@ def test_a_model_that_cannot_be_fetched_says_so(tmp_path, monkeypatch):
 
 
 def test_untrained_accuracy_on_real_photos(recognizer):
-    shares = measure(recognizer, real_data("photos/test"))
-    assert shares["accuracy"] >= 0.95
-    assert shares["retake"] < 0.01
+    report = evaluate(real_data("photos/test"), recognizer, thorough=False).report
+    assert report.accuracy >= 0.95
+    assert report.decisions["retake"] < 0.01

@@ -4,6 +4,9 @@ import zlib
 from pathlib import Path
 
 import pytest
+from PIL import ImageDraw
+
+from phonebrand.samples import draw_phone
 
 _REAL = Path(__file__).parents[3] / "shared" / "data"
 
@@ -34,3 +37,28 @@ def png_claiming(width, height):
 
 def brand_of(sample):
     return Path(sample).stem.partition("-")[0]
+
+
+# The lettering and the body's colour. Nothing but photos can teach the last one.
+LOOKS = {
+    "nokia": ("NOKIA", (40, 60, 150)),
+    "oppo": ("OPPO", (60, 150, 90)),
+    "zorblax": ("", (230, 120, 30)),
+}
+
+
+def phone_of(brand, number, lettered=True):
+    """One of a brand's phones. Each number gives another shade and tilt."""
+    word, colour = LOOKS[brand]
+    phone = draw_phone(word * lettered, tuple(tone + 4 * number for tone in colour))
+    if brand == "zorblax":
+        ImageDraw.Draw(phone).regular_polygon((240, 380, 60), 3, fill="black")
+    return phone.rotate(4 * number - 8, fillcolor=(214, 208, 198))
+
+
+def write_labelled(folder, numbers, brands=tuple(LOOKS)):
+    for brand in brands:
+        (folder / brand).mkdir(parents=True)
+        for number in numbers:
+            phone_of(brand, number).save(folder / brand / f"{number}.png")
+    return folder

@@ -21,11 +21,8 @@ from phonebrand_workers.worker import Worker
 
 PLAIN, CRASHES, HANGS, RAISES, SLOW = range(5)  # a photo's grey level
 
-BUNDLE = default_bundle().model_copy(
-    update={
-        "preset": "toy",
-        "route": (Step(stage="embed", model="toy"), Step(stage="fuse", model="toy")),
-    }
+BUNDLE = default_bundle().having(
+    preset="toy", route=(Step(stage="embed", model="toy"), Step(stage="fuse", model="toy"))
 )
 
 

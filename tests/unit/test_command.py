@@ -9,7 +9,7 @@ from phonebrand_cli.ports import free_port, listen
 from tests.support import toy
 from tests.support.processes import run
 
-FRAMEWORKS = {"cv2", "onnxruntime", "openvino", "torch", "transformers"}
+FRAMEWORKS = {"cv2", "onnxruntime", "openvino", "sklearn", "tensorflow", "torch", "transformers"}
 
 
 @pytest.mark.parametrize("module", ["phonebrand", "phonebrand_cli.main", "phonebrand_gateway.app"])

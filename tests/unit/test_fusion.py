@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 
 from phonebrand.fuse.evidence import Model
+from phonebrand.fuse.n_plus_one import winner
 from phonebrand.presets import default_bundle
+from phonebrand.quality import Quality
 from phonebrand.state import PhotoState, Reading
 
 BUNDLE = default_bundle()
 
 
-def state(picture, words=None, back=0.99, thorough=False):
+def state(picture, words=None, back=0.99, thorough=False, instead="screen_side", light=1, edges=1):
     rest = (1 - sum(picture.values())) / (len(BUNDLE.catalogue) - len(picture))
     readings = [
         Reading(text=brand, confidence=1, brand=brand, strength=strength, box=[])
@@ -17,8 +19,9 @@ def state(picture, words=None, back=0.99, thorough=False):
     return PhotoState(
         original_size=(400, 300),
         thorough=thorough,
+        quality=Quality(brightness=light, contrast=1, sharpness=edges),
         brands=dict.fromkeys(BUNDLE.catalogue, rest) | picture,
-        views={"back": back, "screen_side": 1 - back, "no_phone": 0},
+        views={"back": back, "screen_side": 0, "no_phone": 0} | {instead: 1 - back},
         readings=None if words is None else readings,
     )
 
@@ -38,15 +41,36 @@ def fuse(photo):
         (state({"apple": 0.999}, {"lg": 0.35}), ("apple", "accept", None)),
         (state({"apple": 0.999}, {"nokia": 1}), ("nokia", "review", "lettering_disagrees")),
         (state({"sony": 0.9}, {"sony": 1, "nokia": 1}), ("sony", "review", "several_brands")),
-        (state({"apple": 0.999}, {}, back=0.6), ("apple", "review", "unclear_view")),
+        (state({"apple": 0.999}, {}, back=0.55), ("apple", "review", "unclear_view")),
         (state({"apple": 0.999}, {}, back=0.3), (None, "retake", "screen_side")),
-        (state({"sony": 0.9}, {"sony": 1}, back=0.3), ("sony", "review", "unclear_view")),
+        (state({"sony": 0.9}, {"sony": 1}, back=0.3), (None, "retake", "screen_side")),
+        (state({"sony": 0.9}, {}, back=0.3, instead="no_phone"), (None, "retake", "no_phone")),
+        (
+            state({"sony": 0.9}, {"sony": 1}, back=0.3, instead="no_phone"),
+            ("sony", "review", "unclear_view"),
+        ),
+        (state({"apple": 0.999}, light=0.05), (None, "retake", "too_dark")),
+        (state({"apple": 0.999}, edges=0.2), (None, "retake", "too_blurred")),
+        (state({"sony": 0.9}, {"sony": 1}, light=0.05), ("sony", "accept", None)),
     ],
 )
 def test_decisions(photo, expected):
     verdict = fuse(photo)
     assert (verdict.brand, verdict.decision, verdict.reason) == expected
     assert verdict.candidates
+
+
+@pytest.mark.parametrize(
+    ("lettering", "weight", "expected"),
+    [
+        ({}, 1.5, "oppo"),
+        ({"vivo": 0.5}, 1, "oppo"),
+        ({"vivo": 0.5}, 1.5, "vivo"),
+        ({"nokia": 0.9, "vivo": 0.5}, 1, "nokia"),
+    ],
+)
+def test_the_paper_s_rule_takes_the_larger_of_ocr_score_and_forest(lettering, weight, expected):
+    assert winner({"oppo": 0.7, "vivo": 0.3}, lettering, weight) == expected
 
 
 def test_what_a_screen_shows_stays_out_of_the_verdict():

@@ -1,10 +1,10 @@
-"""Compares the picture's vector with prompts: one set for each product line, one for each view."""
+"""Compares the picture's vector with a prompt for each product line, and some for each view."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from phonebrand.arithmetic import softmax, unit
+from phonebrand.arithmetic import softmax
 from phonebrand.bundle import Bundle, Step
 from phonebrand.pretrained.siglip import prompt_vectors
 from phonebrand.stage import Resources
@@ -15,19 +15,18 @@ class Model:
     needs_pixels = False
 
     def __init__(self, step: Step, bundle: Bundle, resources: Resources) -> None:
-        assert step.weights
-        templates, views = bundle.prompts.brand_templates, bundle.prompts.views
+        assert step.weights and bundle.prompts
+        template, views = bundle.prompts.brand_template, bundle.prompts.views
         lines = [line for brand in bundle.catalogue.values() for line in brand.lines]
-        line_prompts = [template.format(line) for line in lines for template in templates]
+        line_prompts = [template.replace("{}", line) for line in lines]
         view_prompts = [prompt for prompts in views.values() for prompt in prompts]
         vectors = prompt_vectors(line_prompts + view_prompts, step.weights, resources.weights)
 
-        by_line = vectors[: len(line_prompts)].reshape(len(lines), len(templates), -1).mean(axis=1)
-        scale = bundle.thresholds.similarity_scale
+        scale = bundle.prompts.similarity_scale
         self._brands = _Choice(
             {key: len(brand.lines) for key, brand in bundle.catalogue.items()},
-            unit(by_line) * scale,
-            bundle.thresholds.sharpness,
+            vectors[: len(line_prompts)] * scale,
+            bundle.prompts.sharpness,
         )
         self._views = _Choice(
             {view: len(prompts) for view, prompts in views.items()},
@@ -35,13 +34,12 @@ class Model:
         )
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [self._classify(state) for state in states]
+        return [self.classify(state) for state in states]
 
-    def _classify(self, state: PhotoState) -> PhotoState:
-        assert state.embedding is not None
-        return state.having(
-            brands=self._brands.weigh(state.embedding), views=self._views.weigh(state.embedding)
-        )
+    def classify(self, state: PhotoState) -> PhotoState:
+        # A second look may find a small phone, but only the whole frame tells screen from back.
+        views = state.views if state.is_screen_likelier else self._views.weigh(state.vector)
+        return state.having(brands=self._brands.weigh(state.vector), views=views)
 
 
 class _Choice:

@@ -1,26 +1,18 @@
-"""The program behind `pretrained.siglip`: a request on standard input, a cause on the output."""
+"""The converter behind `pretrained.siglip`."""
 
-import json
-import logging
-import os
-import signal
-import sys
-import threading
-import warnings
 from pathlib import Path
 from typing import Any
 
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
-signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the slow imports without a traceback
-
 import numpy as np
 import torch
-import transformers
-from huggingface_hub import hf_hub_download
 from rich.console import Console
 from rich.progress import track
 
+from phonebrand.bundle import Weights
+from phonebrand.pretrained import hub
 from phonebrand.pretrained.siglip import SIDE
+
+import transformers  # isort: skip  # after `hub`, which turns its telemetry off
 
 _FILES = (
     "config.json", "tokenizer_config.json", "special_tokens_map.json", "tokenizer.json",
@@ -35,7 +27,7 @@ console = Console(stderr=True)
 class ImageEncoder(torch.nn.Module):  # type: ignore[misc]
     """From a batch of uint8 RGB pictures to their vectors."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: str) -> None:
         super().__init__()
         self.model = transformers.SiglipVisionModel.from_pretrained(source)
 
@@ -43,16 +35,8 @@ class ImageEncoder(torch.nn.Module):  # type: ignore[misc]
         return self.model(pictures.permute(0, 3, 1, 2).float() / 127.5 - 1).pooler_output
 
 
-def download(name: str, revision: str, source: Path) -> None:
-    for file in _FILES:
-        if not (source / file).exists():
-            try:
-                hf_hub_download(name, file, revision=revision, local_dir=source)
-            except Exception as error:
-                raise OSError(f"{file} cannot be downloaded: {error}") from error
-
-
-def export_image_network(source: Path, target: Path) -> None:
+def export_image_network(target: Path, weights: dict[str, str], source: str) -> None:
+    _download(weights, source)
     with console.status("Converting SigLIP 2 (once)"):
         torch.onnx.export(
             ImageEncoder(source).eval(),
@@ -64,7 +48,8 @@ def export_image_network(source: Path, target: Path) -> None:
         )
 
 
-def embed_prompts(prompts: list[str], source: Path, target: Path) -> None:
+def embed_prompts(target: Path, weights: dict[str, str], source: str, prompts: list[str]) -> None:
+    _download(weights, source)
     model = transformers.SiglipTextModel.from_pretrained(source).eval()
     tokens = transformers.AutoTokenizer.from_pretrained(source)(
         [prompt.lower() for prompt in prompts],
@@ -79,30 +64,7 @@ def embed_prompts(prompts: list[str], source: Path, target: Path) -> None:
     np.save(target, torch.nn.functional.normalize(vectors).numpy())
 
 
-def end_with_parent() -> None:
-    """The parent holds the lock on our target, and holds our input open while it lives."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
-def main() -> None:
-    # Loading one half of the checkpoint makes the libraries warn about all of the other.
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    request = json.loads(input())
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    source, target = Path(request["source"]), Path(request["target"])
-    try:
-        download(request["name"], request["revision"], source)
-        transformers.logging.disable_progress_bar()
-        if "prompts" in request:
-            embed_prompts(request["prompts"], source, target)
-        else:
-            export_image_network(source, target)
-    except Exception as error:
-        print(" ".join(str(error).split()))
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    main()
+def _download(weights: dict[str, str], source: str) -> None:
+    for file in _FILES:
+        hub.download(Weights(**weights), file, Path(source))
+    transformers.logging.disable_progress_bar()

@@ -1,0 +1,60 @@
+"""A `file,brand` table, as a spreadsheet saves it."""
+
+import csv
+import os
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from phonebrand.brands import spelling
+from phonebrand.errors import DataError
+
+_COLUMNS = ("file", "brand")
+
+
+def read_table(table: Path) -> list[tuple[Path, str]]:
+    """Each row's photo and label. Relative paths start from the table's folder."""
+    try:
+        lines = table.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        rows = list(_rows(lines, table))
+    except UnicodeDecodeError:
+        raise DataError(f"{table} is not a table in UTF-8. Save it as 'CSV UTF-8'.") from None
+    except (OSError, csv.Error) as error:
+        raise DataError(f"{table}: {getattr(error, 'strerror', error)}") from None
+    if not rows:
+        raise DataError(f"{table} has no rows under its header.")
+    return [(_locate(file, table.parent), label) for file, label in rows]
+
+
+def _rows(lines: list[str], table: Path) -> Iterator[tuple[str, str]]:
+    start, delimiter, places = _header(lines, table)
+    rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    for row in rows:
+        file, label = (row[place].strip() if place < len(row) else "" for place in places)
+        if not (file or label) or (spelling(file), spelling(label)) == _COLUMNS:
+            continue
+        if not (file and label):
+            lacking = "brand" if file else "file"
+            line = start + rows.line_num
+            raise DataError(f"{table}, line {line}: {file or label!r} has no {lacking}.")
+        yield file, label
+
+
+def _header(lines: list[str], table: Path) -> tuple[int, str, list[int]]:
+    """The first line that names both columns, its delimiter, and their places."""
+    for number, line in enumerate(lines):
+        for delimiter in ",;\t|":
+            names = [spelling(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            if set(_COLUMNS) <= set(names):
+                if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+                    raise DataError(f"{table} has two columns named {twice[0]}.")
+                return number, delimiter, [names.index(name) for name in _COLUMNS]
+    raise DataError(f"{table} needs a header with the columns `file` and `brand`, in UTF-8.")
+
+
+def _locate(file: str, folder: Path) -> Path:
+    """A Windows path from another machine is found by its longest ending that is in `folder`."""
+    written = PureWindowsPath(file)
+    given = folder / written.as_posix()
+    endings = (folder.joinpath(*written.parts[n:]) for n in range(1, len(written.parts)))
+    candidates = [folder / file, given, *(endings if written.drive else ())]
+    return next(filter(os.path.exists, candidates), given)

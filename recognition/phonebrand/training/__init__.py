@@ -1,0 +1,1 @@
+"""Teaches either preset from labelled photos."""

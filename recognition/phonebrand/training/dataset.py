@@ -1,0 +1,96 @@
+"""Checks labelled photos before training: which can be read, and which are one picture."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+
+from phonebrand.errors import DataError, PhotoError
+from phonebrand.fingerprints import Fingerprints, copies, fingerprint
+from phonebrand.labels import Example
+from phonebrand.photo import decode
+from phonebrand.progress import Track
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    brand: str
+    digest: str  # of its pixels
+    fingerprint: Fingerprints
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """In the order of their digests, so that file names and row order cannot change a model."""
+
+    samples: list[Sample]
+    groups: NDArray[np.intp]  # copies of one picture share a number, and so a fold
+    left_out: int
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        return np.array([sample.brand for sample in self.samples])
+
+    @property
+    def brands(self) -> tuple[str, ...]:
+        return tuple(sorted({sample.brand for sample in self.samples}))
+
+
+def screen(examples: Sequence[Example], track: Track) -> Dataset:
+    """Unreadable files, and copies whose labels conflict, are reported and left out."""
+    readable = [sample for sample in map(_read, track(examples, "Checking photos")) if sample]
+    samples: list[Sample] = []
+    groups: list[int] = []
+    conflicting = 0
+    for same in _same_pictures(sorted(readable, key=lambda sample: sample.digest)):
+        if len({sample.brand for sample in same}) > 1:
+            files = ", ".join(f"{sample.path} ({sample.brand})" for sample in same)
+            log.warning("Left out, as one picture with conflicting labels: %s", files)
+            conflicting += len(same)
+            continue
+        distinct = {sample.digest: sample for sample in same}.values()
+        groups += [len(samples)] * len(distinct)
+        samples += distinct
+    pictures = Counter(samples[group].brand for group in set(groups))
+    _check_enough(pictures)
+    return Dataset(samples, np.array(groups), len(examples) - len(readable) + conflicting)
+
+
+def _read(example: Example) -> Sample | None:
+    try:
+        pixels = decode(example.path).pixels
+    except PhotoError as error:
+        log.warning("Left out %s: %s", example.path, error)
+        return None
+    digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
+    return Sample(example.path, example.brand, digest, fingerprint(pixels))
+
+
+def _same_pictures(samples: list[Sample]) -> list[list[Sample]]:
+    if not samples:
+        return []
+    prints = np.array([sample.fingerprint for sample in samples])
+    sets = DisjointSet(range(len(samples)))
+    for place, others in enumerate(copies(prints, prints)):
+        for other in others:
+            sets.merge(place, other)
+    return [[samples[place] for place in places] for places in sorted(map(sorted, sets.subsets()))]
+
+
+def _check_enough(pictures: Counter[str]) -> None:
+    if not pictures:
+        raise DataError("None of the photos can be used.")
+    if rare := sorted(brand for brand, count in pictures.items() if count < 2):
+        raise DataError(
+            f"There is only one picture of: {', '.join(rare)}. "
+            "Cross-validation needs two of each brand, and five or more teach it well."
+        )
