@@ -1,0 +1,53 @@
+"""Draws a photo with its text boxes, its readings and its likeliest brands."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from phonebrand.drawing.privacy import Censor
+from phonebrand.state import PhotoState
+from phonebrand.verdict import Text, Verdict
+
+_SIDE = 800
+_PANEL = 300
+_LINE = 26
+_COLOURS = {"accept": "#1a7f37", "review": "#b26a00", "retake": "#a626a4"}
+_BRAND_WORD, _OTHER_TEXT = "#1a7f37", "#0969da"
+
+
+def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
+    verdict = state.verdict
+    assert verdict
+    scale = _SIDE / max(state.original_size)
+    width, height = (max(1, round(side * scale)) for side in state.original_size)
+    may_be_screen = verdict.decision == "retake" or verdict.reason == "unclear_view"
+    photo = Image.fromarray(censor(state.pixels, may_be_screen)).resize((width, height))
+
+    sheet = Image.new("RGB", (width + _PANEL, max(height, 8 * _LINE)), "white")
+    sheet.paste(photo)
+    draw = ImageDraw.Draw(sheet)
+    draw.font = ImageFont.load_default(18)
+    for text in verdict.text or ():
+        _draw_text(draw, text, scale, width)
+    _draw_panel(draw, verdict, left=width + 16)
+    return sheet
+
+
+def _draw_text(draw: ImageDraw.ImageDraw, text: Text, scale: float, width: int) -> None:
+    corners, colour = np.array(text.box) * scale, _BRAND_WORD if text.brand else _OTHER_TEXT
+    draw.polygon(corners.ravel().tolist(), outline=colour, width=2)
+    legible = text.text.encode("ascii", "replace").decode()[:30]  # the font has no Chinese
+    caption = f"{legible} = {text.brand}" if text.brand else legible
+    left, top = corners.min(axis=0)
+    place = (max(0, min(left, width - draw.textlength(caption))), max(0, top - _LINE))
+    draw.rectangle(draw.textbbox(place, caption), colour)
+    draw.text(place, caption, "white")
+
+
+def _draw_panel(draw: ImageDraw.ImageDraw, verdict: Verdict, left: int) -> None:
+    heading = f"{verdict.decision}: {verdict.reason or verdict.brand}"
+    draw.text((left, _LINE // 2), heading, _COLOURS[verdict.decision])
+    for row, candidate in enumerate(verdict.candidates, start=2):
+        top, length = row * _LINE, candidate.probability * (_PANEL - 32)
+        draw.rectangle((left, top, left + length, top + _LINE - 4), "#cfe3ff")
+        draw.text((left + 4, top), f"{candidate.brand}  {candidate.probability:.1%}", "black")
+    draw.text((left, 6 * _LINE), verdict.model, "grey")
