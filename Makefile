@@ -1,14 +1,27 @@
 PYTHON ?= python3
+COMMA := ,
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-RUN_EXTRAS := $(if $(shell command -v nvidia-smi),[cuda])
+PRESET ?= default
+EXTRAS_default := $(if $(shell command -v nvidia-smi),[cuda])
+EXTRAS_paper := $(if $(shell command -v nvidia-smi),[cuda$(COMMA)paper],[paper])
+
+ifeq ($(filter default paper,$(PRESET)),)
+$(error PRESET is default or paper)
+else ifeq ($(PRESET):$(value DATA),paper:)
+$(error The paper preset must be trained: give DATA, a folder for each brand or a table)
+endif
 
 .PHONY: run install test lint constraints
 
 # Through the environment, so that a folder's name stays text whatever it holds.
 run: export FOLDER := $(value PHOTOS)
-run: .venv/.runs
-	@$(BIN)/phonebrand demo $${FOLDER:+-- "$$FOLDER"}
+run: export LABELLED := $(value DATA)
+run: .venv/.runs-$(PRESET)
+ifneq ($(value DATA),)
+	@$(BIN)/phonebrand train --preset $(PRESET) --out models/$(PRESET) -- "$$LABELLED" >&2
+endif
+	@$(BIN)/phonebrand demo $${LABELLED:+--model models/$(PRESET)} $${FOLDER:+-- "$$FOLDER"}
 
 install: .venv/.tests
 
@@ -29,11 +42,11 @@ constraints:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.runs: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.runs-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into .venv, which takes a few minutes the first time" >&2
-	$(PIP) '.$(RUN_EXTRAS)'
+	$(PIP) '.$(EXTRAS_$*)'
 	@touch $@
 
 .venv/.tests: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) '.[cuda,test]'
-	@touch $@ .venv/.runs
+	$(PIP) '.[cuda,paper,test]'
+	@touch $@ .venv/.runs-default .venv/.runs-paper

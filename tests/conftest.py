@@ -1,15 +1,18 @@
 import os
 import uuid
+from importlib.resources import files
 
 import pytest
 
-from phonebrand import Recognizer
+from phonebrand import Model, Recognizer
 from phonebrand.samples import write_samples
 from phonebrand_cli.local.fleet import start_servers
 from phonebrand_cli.local.supervisor import Supervisor
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.settings import Settings
 from tests.support import toy
+from tests.support.pictures import write_labelled
+from tests.support.processes import run
 
 # A developer's own settings must not point the tests at a real fleet.
 for name in [name for name in os.environ if name.startswith("PHONEBRAND_")]:
@@ -28,6 +31,26 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def paper_env(tmp_path_factory):
+    """VGG16 and English, the weights that every test machine can get."""
+    return {
+        "PHONEBRAND_PAPER_BACKBONE": "vgg16",
+        "PHONEBRAND_EASYOCR_DIR": str(files("easyocr_en_models") / "models"),
+        "PHONEBRAND_FEATURES_DIR": str(tmp_path_factory.mktemp("features")),
+    }
+
+
+@pytest.fixture(scope="session")
+def paper_model(paper_env, tmp_path_factory):
+    """The folder of a paper model, trained on `photos` beside it."""
+    folder = tmp_path_factory.mktemp("paper")
+    photos = write_labelled(folder / "photos", range(3))
+    completed = run("train", photos, "--preset", "paper", "--out", folder / "model", env=paper_env)
+    assert completed.returncode == 0, completed.stderr
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
 def servers(tmp_path_factory):
     """Settings that name a real Redis and MinIO."""
     with Supervisor() as supervisor:
@@ -41,5 +64,5 @@ def fleet(servers):
     fleet = Fleet(servers.model_copy(update={"s3_bucket": f"test-{uuid.uuid4().hex}"}))
     fleet.redis.flushall()
     fleet.prepare()
-    fleet.archive.put_bundle(toy.BUNDLE)
+    fleet.registry.push(Model(toy.BUNDLE))
     return fleet

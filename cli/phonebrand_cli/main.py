@@ -7,7 +7,16 @@ import warnings
 import typer
 
 from phonebrand.errors import PhonebrandError
-from phonebrand_cli.commands import client, keys, parts, recognition, single_machine
+from phonebrand_cli.commands import (
+    brands,
+    client,
+    keys,
+    models,
+    parts,
+    recognition,
+    single_machine,
+    training,
+)
 
 app = typer.Typer(
     help="Name a used phone's brand from a photo of its back.",
@@ -15,10 +24,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (recognition, single_machine, client, parts):
+for group in (recognition, training, single_machine, client, parts):
     app.add_typer(group.app)
 app.add_typer(keys.app, name="keys")
-app.add_typer(recognition.models, name="models")
+app.add_typer(models.app, name="models")
+app.add_typer(brands.app, name="brands")
 
 
 def run() -> None:

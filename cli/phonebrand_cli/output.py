@@ -31,9 +31,9 @@ def report(results: Iterable[Result], total: int, as_json: bool, with_ids: bool 
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*headings, box=None, pad_edge=False)
+    table = Table(*headings, show_header=bool(headings), box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text(_printable(str(cell))) for cell in row))
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console().print(table)
 
 
@@ -58,9 +58,9 @@ def _line(result: Result, with_id: bool) -> Text:
         summary = Text(f"{getattr(result, 'status', ''):<24}")
     job_id = f"{getattr(result, 'id', '-'):<32}" if with_id else None
     details = filter(None, (job_id, result.file, note and f"({note})"))
-    return Text.assemble(summary, "  ", _printable("  ".join(details)))
+    return Text.assemble(summary, "  ", printable("  ".join(details)))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """File names come from other people, and must not steer the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -11,24 +11,24 @@ from fastapi_offline import FastAPIOffline
 from phonebrand.bundle import Bundle
 from phonebrand_gateway import jobs, monitoring, problems
 from phonebrand_gateway.context import Context
+from phonebrand_gateway.serving import Serving
 from phonebrand_gateway.waiting import Finishes
-from phonebrand_shared import metrics
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.settings import Settings
 
 
-def create_app(settings: Settings, bundle: Bundle) -> FastAPI:
+def create_app(settings: Settings, built_in: Bundle) -> FastAPI:
     fleet = Fleet(settings)
     fleet.prepare()
-    fleet.archive.put_bundle(bundle)  # before any job is pinned to it
-    metrics.start_at_zero(bundle)
+    serving = Serving(fleet, built_in)
     finishes = Finishes(fleet)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        listening = asyncio.create_task(finishes.listen())
+        tasks = [asyncio.create_task(work) for work in (finishes.listen(), serving.follow())]
         yield
-        listening.cancel()
+        for task in tasks:
+            task.cancel()
 
     # The OpenAPI page is given API keys, so its scripts come from here and not from a CDN.
     app = FastAPIOffline(
@@ -40,7 +40,7 @@ def create_app(settings: Settings, bundle: Bundle) -> FastAPI:
         lifespan=lifespan,
         responses=problems.DOCUMENTED,
     )
-    app.state.context = Context(fleet, bundle, finishes)
+    app.state.context = Context(fleet, serving, finishes)
     app.include_router(jobs.router)
     app.include_router(monitoring.router)
     problems.answer_errors_as_problems(app)

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from phonebrand.bundle import Bundle
+from phonebrand_gateway.serving import Serving
 from phonebrand_gateway.waiting import Finishes
 from phonebrand_shared.fleet import Fleet
 
@@ -13,8 +14,13 @@ from phonebrand_shared.fleet import Fleet
 @dataclass(frozen=True)
 class Context:
     fleet: Fleet
-    bundle: Bundle  # the model that new jobs are pinned to
+    serving: Serving
     finishes: Finishes
+
+    @property
+    def bundle(self) -> Bundle:
+        """The model that new jobs are pinned to."""
+        return self.serving.bundle
 
 
 async def _context(request: Request) -> Context:

@@ -1,4 +1,4 @@
-"""What the object store holds about jobs and models: the durable truth, and its key names."""
+"""What the object store holds about jobs: the durable truth, and its key names."""
 
 import io
 import uuid
@@ -7,7 +7,6 @@ from typing import IO
 
 import numpy as np
 
-from phonebrand.bundle import Bundle
 from phonebrand.photo import Pixels
 from phonebrand_shared.job import Job
 from phonebrand_shared.store import Store
@@ -67,13 +66,6 @@ class Archive:
 
     def delete_working_copy(self, job_id: str) -> None:
         self._store.delete(f"work/{job_id}")
-
-    def put_bundle(self, bundle: Bundle) -> None:
-        self._store.create(f"models/{bundle.version}.json", bundle.model_dump_json().encode())
-
-    def bundle(self, version: str) -> Bundle | None:
-        saved = self._store.get(f"models/{version}.json")
-        return Bundle.model_validate_json(saved) if saved else None
 
 
 def _photo_key(job: Job) -> str:

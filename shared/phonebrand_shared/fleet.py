@@ -6,7 +6,7 @@ from typing import IO
 from redis import RedisError
 
 from phonebrand.bundle import Bundle
-from phonebrand.errors import PhonebrandError, PhotoError
+from phonebrand.errors import ModelError, PhonebrandError, PhotoError
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared import metrics
 from phonebrand_shared.archive import Archive
@@ -15,9 +15,11 @@ from phonebrand_shared.index import search
 from phonebrand_shared.job import Job, JobPage, JobQuery
 from phonebrand_shared.ledger import Ledger
 from phonebrand_shared.queues import Queues
+from phonebrand_shared.registry import Registry
 from phonebrand_shared.roster import Roster
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store, StoreUnavailable
+from phonebrand_shared.trials import Trials
 
 
 class IdempotencyConflict(PhonebrandError):
@@ -34,6 +36,8 @@ class Fleet:
         self.archive = Archive(self.store)
         self.ledger = Ledger(self.redis)
         self.roster = Roster(self.redis)
+        self.registry = Registry(self.store)
+        self.trials = Trials(self.redis, self.roster)
         self.queues = Queues(settings, self.redis, self.roster)
         self.bundle = lru_cache(maxsize=16)(self._stored_bundle)
 
@@ -49,6 +53,11 @@ class Fleet:
             raise PhonebrandError(
                 "This Redis database serves a fleet with another store or bucket."
             )
+
+    def serving(self, built_in: Bundle) -> Bundle:
+        """The model that new jobs are pinned to."""
+        promoted = self.registry.promoted()
+        return self.bundle(promoted) if promoted else built_in
 
     def accept(self, job: Job, photo: IO[bytes], *, may_repeat: bool) -> Job:
         """Write the photo, the open record, then Redis. The caller may then acknowledge.
@@ -108,9 +117,10 @@ class Fleet:
         return search(self.redis, query, self.ledger.jobs)
 
     def _stored_bundle(self, version: str) -> Bundle:
-        if bundle := self.archive.bundle(version):
-            return bundle
-        raise unavailable_model(version)
+        try:
+            return self.registry.manifest(version).bundle
+        except ModelError as error:
+            raise unavailable_model(version) from error
 
 
 def unavailable_model(version: str) -> PhotoError:

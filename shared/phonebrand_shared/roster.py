@@ -27,6 +27,11 @@ class Roster:
             pipeline.zcount(_workers_key(stage), now, "+inf")
         return dict(zip(stages, pipeline.execute(), strict=True))
 
+    def names(self, stage: str) -> list[str]:
+        return list(
+            self._redis.zrangebyscore(_workers_key(stage), server_time(self._redis), "+inf")
+        )
+
     def report_pace(self, seconds_per_photo: dict[str, float]) -> None:
         if seconds_per_photo:
             self._redis.hset(_PACE, mapping=seconds_per_photo)

@@ -21,6 +21,11 @@ class Settings(BaseSettings):
     weights_dir: Path | None = None
     brands_file: Path | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    easyocr_dir: Path | None = None
+
+    # Training
+    features_dir: Path | None = None
+    paper_backbone: Literal["vgg19", "vgg16"] = "vgg19"
 
     # Clients
     url: HttpUrl = HttpUrl("http://127.0.0.1:8000")
@@ -45,7 +50,7 @@ class Settings(BaseSettings):
     step_timeout_seconds: float = Field(default=120, ge=1)
     index_size: int = Field(default=100_000, ge=1)
 
-    @field_validator("weights_dir", "brands_file", "data_dir")
+    @field_validator("weights_dir", "brands_file", "easyocr_dir", "features_dir", "data_dir")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()

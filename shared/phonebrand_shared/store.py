@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import IO, BinaryIO, cast
 
 import urllib3
@@ -88,6 +88,15 @@ class Store:
                 self._bucket, prefix, recursive=True, start_after=prefix + after if after else None
             ):
                 yield str(entry.object_name).removeprefix(prefix)
+
+    def dates(self, prefix: str) -> dict[str, datetime]:
+        """When each of those names was last written."""
+        with self._reachable():
+            return {
+                str(entry.object_name).removeprefix(prefix): entry.last_modified
+                for entry in self._s3.list_objects(self._bucket, prefix, recursive=True)
+                if entry.last_modified
+            }
 
     @contextmanager
     def _reachable(self, ignoring: str = "") -> Iterator[None]:

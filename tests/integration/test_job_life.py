@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from redis import RedisError
 
-from phonebrand import ModelError, PhonebrandError
+from phonebrand import Model, ModelError, PhonebrandError
 from phonebrand.stage import Resources
 from phonebrand.verdict import Failure
 from phonebrand_shared.fleet import Fleet, IdempotencyConflict
@@ -183,9 +183,8 @@ def test_a_wiped_redis_is_rebuilt_from_the_store(fleet, runner):
 
 
 def test_a_job_keeps_the_model_that_it_was_accepted_under(fleet, runner):
-    short = toy.BUNDLE.model_copy(update={"preset": "short", "route": toy.BUNDLE.route[1:]})
-    short = type(short).model_validate(short.model_dump())
-    fleet.archive.put_bundle(short)
+    short = toy.BUNDLE.having(preset="short", route=toy.BUNDLE.route[1:])
+    fleet.registry.push(Model(short))
     job = toy.accept(fleet, model=short.version)
     assert messages(fleet, "fuse") == [[job.id]]
     runner.run_step(0, [job.id])

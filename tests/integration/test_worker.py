@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+from phonebrand import Model
 from phonebrand_cli.local.fleet import start_servers
 from phonebrand_cli.local.supervisor import Supervisor
 from phonebrand_shared.queues import list_key
@@ -68,7 +69,7 @@ def test_a_live_photo_overtakes_queued_bulk(fleet):
 def test_a_worker_whose_task_ends_while_redis_is_away_goes_on_consuming(tmp_path):
     with Supervisor() as supervisor:
         fleet = start_servers(supervisor, Settings(data_dir=tmp_path, lease_seconds=1))
-        fleet.archive.put_bundle(toy.BUNDLE)
+        fleet.registry.push(Model(toy.BUNDLE))
         job = toy.accept(fleet, toy.photo(toy.SLOW))
         with worker(fleet):
             eventually(lambda: fleet.find(job.id).status == "running")

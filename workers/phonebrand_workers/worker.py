@@ -12,9 +12,10 @@ from functools import wraps
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from phonebrand.bundle import Bundle
-from phonebrand.errors import ModelError
+from phonebrand.errors import ModelError, PhotoError
 from phonebrand.stage import Resources
 from phonebrand_shared import metrics
 from phonebrand_shared.connection import OUTAGES
@@ -39,9 +40,9 @@ _SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs
 
 
 class Worker:
-    def __init__(self, settings: Settings, bundle: Bundle, stages: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, built_in: Bundle, stages: Sequence[str]) -> None:
         self._settings = settings
-        self._bundle = bundle
+        self._built_in = built_in
         self._stages = stages
         self._name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
         self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
@@ -51,7 +52,7 @@ class Worker:
         """Work until SIGTERM or Ctrl-C, finish the task in hand, and return the exit status."""
         fleet = Fleet(self._settings)
         fleet.prepare()
-        metrics.start_at_zero(self._bundle)
+        metrics.start_at_zero(fleet.serving(self._built_in))
         app = fleet.queues.celery
         app.conf.update(
             # With these two, a worker takes no message before it is free, and live ones overtake.
@@ -92,15 +93,21 @@ class Worker:
 
     def _start_child(self, **_: object) -> None:
         settings = self._settings
-        models = Models(self._stages, Resources(settings.weights_dir, settings.device))
+        fleet = Fleet(settings)  # connections of its own, made after the fork
+        resources = Resources(settings.weights_dir, settings.device, settings.easyocr_dir)
+        resources.model_file = fleet.registry.file
+        models = Models(self._stages, resources)
+        through_outages = Retrying(retry=retry_if_exception_type(OUTAGES), wait=wait_fixed(1))
         try:
-            models.load(self._bundle)
-        except ModelError as error:  # Celery would log it and carry on without a model
+            through_outages(lambda: models.load(fleet.serving(self._built_in)))
+        except (
+            ModelError,
+            PhotoError,
+        ) as error:  # Celery would log it and carry on without a model
             self._load_failures.put(str(error))
             os.kill(os.getppid(), signal.SIGTERM)
             os._exit(1)
 
-        fleet = Fleet(settings)  # connections of its own, made after the fork
         leases = Leases(fleet.ledger, settings.lease_seconds)
         runner = self._runner = Runner(fleet, models, leases)
 
@@ -109,7 +116,16 @@ class Worker:
             fleet.roster.report(self._name, self._stages, settings.lease_seconds / 2)
             fleet.roster.report_pace(runner.pace)
 
+        def try_model() -> None:
+            fleet.trials.answer(self._name, load_version)
+
+        def load_version(version: str) -> None:
+            bundle = fleet.registry.manifest(version).bundle
+            models.load(bundle)
+            metrics.start_at_zero(bundle)
+
         every(settings.lease_seconds / 8, heartbeat)
+        every(0.5, try_model)
         for chore, seconds in _SHARED_CHORES.items():
             every(min(seconds, 1), _in_turns(chore, seconds, fleet))
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, Photos, Thorough, Wait
+from phonebrand_cli.commands.options import AsJson, OneJson, Photos, Thorough, Wait
 
 app = typer.Typer()
 
@@ -51,7 +51,7 @@ def result(
 
 
 @app.command()
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def status(as_json: OneJson = False) -> None:
     """Show a fleet's workers and queues."""
     from phonebrand_cli.output import print_table
     from phonebrand_shared.client import Client

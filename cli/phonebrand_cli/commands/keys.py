@@ -48,12 +48,7 @@ def revoke(
 
 
 def _keys(data_dir: Path | None) -> "Keys":
-    from phonebrand_cli.local.servers import store_of_running_fleet
+    from phonebrand_cli import from_settings
     from phonebrand_shared.keys import Keys
-    from phonebrand_shared.settings import Settings
-    from phonebrand_shared.store import Store
 
-    settings = Settings.load(data_dir=data_dir)
-    store = Store(settings if settings.s3_url else store_of_running_fleet(settings))
-    store.ensure_bucket()
-    return Keys(store)
+    return Keys(from_settings.store(data_dir))

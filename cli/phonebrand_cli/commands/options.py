@@ -16,3 +16,9 @@ Wait = Annotated[bool, typer.Option("--wait", help="Wait for the verdicts.")]
 Host = Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")]
 Port = Annotated[int | None, typer.Option(help="The gateway's port; 8000 by default.")]
 DataDir = Annotated[Path | None, typer.Option(help="Where `up` keeps its data.")]
+OneJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ModelDir = Annotated[Path | None, typer.Option("--model", help="A model's folder.")]
+ModelOut = Annotated[Path, typer.Option("--out", help="The model folder to write.")]
+Labelled = Annotated[
+    Path, typer.Argument(help="A folder for each brand, or a file,brand table.", exists=True)
+]

@@ -4,18 +4,22 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from phonebrand.errors import PhonebrandError
-from phonebrand_cli.commands.options import Host, Port
+from phonebrand_cli.commands.options import Host, ModelDir, Port
+
+if TYPE_CHECKING:
+    from phonebrand_shared.settings import Settings
 
 app = typer.Typer()
 
 
 @app.command()
-def gateway(host: Host = None, port: Port = None) -> None:
+def gateway(model: ModelDir = None, host: Host = None, port: Port = None) -> None:
     """Serve the HTTP API, on an existing Redis and object store."""
     with _metrics_folder():
         import uvicorn
@@ -26,6 +30,7 @@ def gateway(host: Host = None, port: Port = None) -> None:
         from phonebrand_shared.settings import Settings
 
         settings = Settings.load(host=host, port=port)
+        _offer(model, settings)
         api = create_app(settings, default_bundle(settings.brands_file))
         config = uvicorn.Config(api, log_config=None, access_log=False, timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listen(settings.host, settings.port)])
@@ -36,6 +41,7 @@ def worker(
     stages: Annotated[
         list[str], typer.Argument(help="Any of embed, classify, detect, read and fuse; or all.")
     ],
+    model: ModelDir = None,
     host: Host = None,
     metrics_port: Annotated[int | None, typer.Option(help="Serve metrics on this port.")] = None,
 ) -> None:
@@ -52,6 +58,7 @@ def worker(
         if unknown := sorted(set(stages) - {*STAGES, "all"}):
             raise typer.BadParameter(f"{unknown[0]} is not one of {', '.join(STAGES)} or all")
         settings = Settings.load(host=host)
+        _offer(model, settings)
         if metrics_port is not None:
             try:
                 start_http_server(metrics_port, settings.host, summed_registry())
@@ -59,6 +66,23 @@ def worker(
                 raise PhonebrandError(f"Cannot serve metrics: {error.strerror}.") from None
         served = [stage for stage in STAGES if {stage, "all"} & set(stages)]
         raise typer.Exit(Worker(settings, default_bundle(settings.brands_file), served).serve())
+
+
+def _offer(folder: Path | None, settings: "Settings") -> None:
+    """Promotes the model the first time only, so that a restart cannot undo a later change."""
+    from phonebrand import Model
+    from phonebrand_shared.fleet import Fleet
+
+    if folder:
+        model, fleet = Model.load(folder), Fleet(settings)
+        fleet.prepare()
+        fleet.registry.push(model)
+        if not fleet.registry.was_ever_promoted(model.bundle.version):
+            fleet.registry.promote(model.bundle.version)
+        elif (promoted := fleet.registry.promoted()) != model.bundle.version:
+            typer.echo(
+                f"The fleet has since moved to {promoted or 'its built-in model'}.", err=True
+            )
 
 
 @contextmanager

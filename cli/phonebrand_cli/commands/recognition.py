@@ -1,45 +1,38 @@
 """Recognition in this process, with no servers."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, Photos, Thorough
-
-if TYPE_CHECKING:
-    from phonebrand import Recognizer
+from phonebrand_cli.commands.options import AsJson, ModelDir, Photos, Thorough
 
 app = typer.Typer()
-models = typer.Typer(help="The models' weights.", no_args_is_help=True)
 
 
 @app.command()
-def recognize(paths: Photos, as_json: AsJson = False, thorough: Thorough = False) -> None:
+def recognize(
+    paths: Photos,
+    model: ModelDir = None,
+    as_json: AsJson = False,
+    thorough: Thorough = False,
+    draw: Annotated[
+        Path | None, typer.Option(help="Save each photo with its evidence in this folder.")
+    ] = None,
+) -> None:
     """Recognise photos in this process, with no servers."""
     from phonebrand.files import display_name, find_photos
+    from phonebrand.recognizer import outcome_of
     from phonebrand.verdict import Result
+    from phonebrand_cli import from_settings
     from phonebrand_cli.output import report
 
     photos = find_photos(paths)
-    outcomes = _recognizer().stream(photos, thorough=thorough)
-    report(map(Result.of, map(display_name, photos), outcomes), len(photos), as_json)
+    recognizer = from_settings.recognizer(model)
+    states = recognizer.trace(photos, thorough=thorough or draw is not None)
+    if draw:
+        from phonebrand.drawing.folder import drawing_each
 
-
-@models.command()
-def fetch() -> None:
-    """Download and convert the models now, so that later runs need no network."""
-    from phonebrand.weights import WeightsFolder
-    from phonebrand_shared.settings import Settings
-
-    version = _recognizer().bundle.version
-    print(f"{version} is ready in {WeightsFolder.at(Settings.load().weights_dir).root}")
-
-
-def _recognizer() -> "Recognizer":
-    from phonebrand import Recognizer
-    from phonebrand_shared.settings import Settings
-
-    settings = Settings.load()
-    return Recognizer(
-        weights_dir=settings.weights_dir, brands_file=settings.brands_file, device=settings.device
-    )
+        states = drawing_each(photos, states, draw, recognizer.resources)
+    results = map(Result.of, map(display_name, photos), map(outcome_of, states))
+    report(results, len(photos), as_json)

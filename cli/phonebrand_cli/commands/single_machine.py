@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, DataDir, Host, Port
+from phonebrand_cli.commands.options import AsJson, DataDir, Host, ModelDir, Port
 
 app = typer.Typer()
 
@@ -25,6 +25,7 @@ def demo(
         list[Path] | None,
         typer.Argument(help="Photos and folders; drawn phones by default.", readable=False),
     ] = None,
+    model: ModelDir = None,
     as_json: AsJson = False,
     workers: Workers = "per-stage",
 ) -> None:
@@ -41,7 +42,9 @@ def demo(
         photos = find_photos(paths) if paths else write_samples(Path(scratch))
         typer.echo("Starting Redis, MinIO, the gateway and the workers", err=True)
         with (
-            temporary_fleet(Settings.load(), single_worker=workers == "single") as fleet,
+            temporary_fleet(
+                Settings.load(), single_worker=workers == "single", model_dir=model
+            ) as fleet,
             Client(fleet.url, fleet.key_file.read_text()) as client,
             submit_all(client, photos, wait=True, lane="bulk" if paths else "live") as jobs,
         ):
@@ -50,7 +53,11 @@ def demo(
 
 @app.command()
 def up(
-    data_dir: DataDir = None, host: Host = None, port: Port = None, workers: Workers = "per-stage"
+    model: ModelDir = None,
+    data_dir: DataDir = None,
+    host: Host = None,
+    port: Port = None,
+    workers: Workers = "per-stage",
 ) -> None:
     """Run a whole fleet on this machine until interrupted."""
     from phonebrand_cli.local.fleet import running_fleet
@@ -59,10 +66,11 @@ def up(
     settings = Settings.load(data_dir=data_dir, host=host, port=port)
     with (
         suppress(KeyboardInterrupt),
-        running_fleet(settings, single_worker=workers == "single") as fleet,
+        running_fleet(settings, single_worker=workers == "single", model_dir=model) as fleet,
     ):
         typer.echo(
-            f"The fleet is ready, and {fleet.url}/docs describes its API. In another shell:\n\n"
+            f"The fleet is serving {fleet.model}, and {fleet.url}/docs describes its API. "
+            "In another shell:\n\n"
             f"  export PHONEBRAND_URL={fleet.url}\n"
             f"  export PHONEBRAND_API_KEY=$(cat {shlex.quote(str(fleet.key_file))})\n"
             "  phonebrand submit --wait PHOTO...\n",

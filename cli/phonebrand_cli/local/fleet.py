@@ -14,8 +14,10 @@ from pathlib import Path
 import httpx
 from filelock import FileLock, Timeout
 
+from phonebrand.bundle import STAGES
 from phonebrand.errors import PhonebrandError
-from phonebrand.presets import default_bundle
+from phonebrand.extras import require_paper
+from phonebrand.model import Model
 from phonebrand_cli.local.servers import SCRATCH, missing_servers, write_secret
 from phonebrand_cli.local.supervisor import Part, Supervisor
 from phonebrand_cli.ports import free_port
@@ -34,36 +36,50 @@ _DIALLED_AS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class RunningFleet:
     url: str
     key_file: Path
+    model: str
 
 
 @contextmanager
-def running_fleet(settings: Settings, *, single_worker: bool) -> Iterator[RunningFleet]:
+def running_fleet(
+    settings: Settings, *, single_worker: bool, model_dir: Path | None = None
+) -> Iterator[RunningFleet]:
     """Ready on entry, and gone on exit. SIGTERM raises KeyboardInterrupt, as Ctrl-C does."""
-    stages = default_bundle(settings.brands_file).stages
+    model = Model.named(model_dir, settings.brands_file)
+    if model.bundle.preset == "paper":
+        require_paper()
     with _sole_use(settings.data_dir), Supervisor() as supervisor, _interruptible(supervisor):
         port = free_port(settings.host, settings.port)
         settings = settings.model_copy(update={"port": port})
         fleet = start_servers(supervisor, settings)
         keys, key_file = Keys(fleet.store), settings.data_dir / _KEY_FILE
         _ensure_admin_key(keys, key_file)
+        if model_dir:
+            fleet.registry.push(model)
+            fleet.registry.promote(model.bundle.version)
 
-        workers = [stages] if single_worker else [[stage] for stage in stages]
+        workers = [STAGES] if single_worker else [(stage,) for stage in STAGES]
         commands = [["gateway"], *(["worker", *served] for served in workers)]
         host = _DIALLED_AS.get(settings.host, settings.host)
         url = str(httpx.URL(scheme="http", host=host, port=port))
         with httpx.Client(base_url=url, trust_env=False) as gateway:
             supervisor.start(_own_parts(commands, fleet.settings), lambda: _is_ready(gateway))
         supervisor.keep_alive()
-        yield RunningFleet(url, key_file)
+        yield RunningFleet(url, key_file, fleet.serving(model.bundle).version)
 
 
 @contextmanager
-def temporary_fleet(settings: Settings, *, single_worker: bool) -> Iterator[RunningFleet]:
+def temporary_fleet(
+    settings: Settings, *, single_worker: bool, model_dir: Path | None = None
+) -> Iterator[RunningFleet]:
     """A fleet on any free port, which leaves no data folder, and no key in a named store."""
+    if model_dir and settings.s3_url:
+        raise PhonebrandError(
+            "That would promote the model in the store that PHONEBRAND_S3_URL names. Unset it."
+        )
     with tempfile.TemporaryDirectory(prefix="phonebrand-") as folder:
         settings = settings.model_copy(update={"data_dir": Path(folder), "port": 0})
         try:
-            with running_fleet(settings, single_worker=single_worker) as fleet:
+            with running_fleet(settings, single_worker=single_worker, model_dir=model_dir) as fleet:
                 yield fleet
         finally:
             if settings.s3_url and (key_file := Path(folder, _KEY_FILE)).exists():

@@ -13,26 +13,34 @@ from phonebrand_shared.settings import Settings
 
 # Deleted at each start and stop, so its name is one that no folder of the user's can have.
 SCRATCH = ".phonebrand-running"
-_STORE_ACCESS = f"{SCRATCH}/store-access.json"
+_ACCESS = f"{SCRATCH}/access.json"
 
 
 def missing_servers(settings: Settings) -> tuple[list[Part], Settings]:
     """Parts for the servers that the settings do not name, and settings that name them all."""
     if settings.redis_url and not settings.s3_url:
         raise PhonebrandError("With PHONEBRAND_REDIS_URL, name its store too: PHONEBRAND_S3_URL.")
-    parts, values = [], dict(settings)
+    parts: list[Part] = []
+    values: dict[str, str] = {}
     for is_named, plan in ((settings.redis_url, _redis), (settings.s3_url, _minio)):
         if not is_named:
             part, access = plan(settings.data_dir)
             parts.append(part)
             values |= access
-    return parts, Settings.load(**values)
+    write_secret(settings.data_dir / _ACCESS, json.dumps(values))
+    return parts, Settings.load(**dict(settings) | values)
 
 
-def store_of_running_fleet(settings: Settings) -> Settings:
+def with_running_servers(settings: Settings) -> Settings:
+    """Names the servers that the `up` in the settings' data folder started, where they do not."""
     try:
-        return Settings.load(**json.loads((settings.data_dir / _STORE_ACCESS).read_bytes()))
+        started = json.loads((settings.data_dir / _ACCESS).read_bytes())
+        is_other_fleet = settings.s3_url and "s3_url" in started
+        named = {name: value for name, value in settings if value is not None}
+        return settings if is_other_fleet else Settings.load(**started | named)
     except OSError:
+        if settings.s3_url:
+            return settings
         raise PhonebrandError(
             f"No fleet runs from {settings.data_dir}. Give `up`'s --data-dir, "
             "or name a store with PHONEBRAND_S3_URL."
@@ -74,5 +82,4 @@ def _minio(data_dir: Path) -> tuple[Part, dict[str, str]]:
     command = [find_program("minio"), "server", "--quiet", "--address", address]
     command += ["--certs-dir", "certs", "./objects"]
     access = {"s3_url": f"http://{address}", "s3_access_key": user, "s3_secret_key": password}
-    write_secret(data_dir / _STORE_ACCESS, json.dumps(access))
     return Part("minio", command, environment, folder, data_dir / "minio.log"), access
