@@ -40,12 +40,13 @@ def test_unseen_phones_get_their_brands_with_or_without_lettering(paper):
 
 
 def test_the_characters_of_a_word_have_their_own_boxes(paper):
-    [state] = paper.trace([draw_phone("WIMAX")])
-    letters = state.characters[:5]
+    [state] = paper.trace([draw_phone("Waxy")])
+    letters = state.characters[:4]
     assert (np.diff(letters.mean(axis=1)[:, 0]) > 0).all()
     assert np.allclose(letters.mean(axis=1)[:, 1], 440, atol=6)
-    assert np.argmin([sides(box)[0] for box in letters]) == 1
-    assert character_crops(state.pixels, letters).shape == (5, 50, 50, 3)
+    wide, *narrow = (sides(box)[0] for box in letters)
+    assert wide > 1.3 * max(narrow)
+    assert character_crops(state.pixels, letters).shape == (4, 50, 50, 3)
 
 
 @pytest.mark.parametrize("turn", [Image.Transpose.ROTATE_90, Image.Transpose.FLIP_LEFT_RIGHT])
@@ -137,12 +138,12 @@ def test_the_same_seed_gives_the_same_model(paper_model, paper_env, resources):
 
 
 def test_word_boxes_alone_lower_craft_s_loss_on_unseen_words(resources):
-    random, faint = np.random.default_rng(0), (12, 30)
+    random, faint = np.random.default_rng(0), (4, 9)
     tuner = Tuner(resources)
     unseen = [draw_page(random, faint) for _ in range(6)]
     truth = tuner.targets(unseen)
     before = tuner.loss(unseen, truth)
-    for _ in range(20):
+    for _ in range(12):
         page = draw_page(random, faint)
         tuner.learn([Page(page.pixels, [Word(word.box, word.length) for word in page.words])])
     assert tuner.loss(unseen, truth) < 0.9 * before

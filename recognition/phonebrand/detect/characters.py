@@ -16,7 +16,9 @@ _PEAK = 0.35  # a word needs one character that scores this much
 _EDGE = 0.2  # where a character's Gaussian is cut off
 _LINK = 0.2
 _DIP = 0.05  # the valley between two peaks that makes them two characters
-_GROWTH = 1.25  # from the extent above `_EDGE` to the character's own
+# A box's size, as a multiple of its Gaussian's above `_EDGE`.
+_TIGHT = 0.88
+_ROOMY = 1.25
 _MARGIN = 0.3  # around a word, as a share of its height
 
 
@@ -40,7 +42,7 @@ def find_words(region: Floats, affinity: Floats) -> list[Word]:
 
 def split_upright_word(region: Floats) -> Floats:
     """The character boxes, from left to right, in the region map of one upright word."""
-    return _boxes(_basins(region), np.eye(2, dtype=np.float32))
+    return _boxes(_basins(region), np.eye(2, dtype=np.float32), _TIGHT)
 
 
 def _basins(region: Floats) -> list[NDArray[np.int_]]:
@@ -54,7 +56,7 @@ def _basins(region: Floats) -> list[NDArray[np.int_]]:
 
 def _word(basins: list[NDArray[np.int_]], score: float) -> Word:
     axes = _axes(basins)
-    characters = _boxes(basins, axes)
+    characters = _boxes(basins, axes, _ROOMY)
     upright = characters.reshape(-1, 2) @ axes.T
     margin = _MARGIN * np.ptp(upright[:, 1])
     box = rectangle(*(upright.min(axis=0) - margin), *(upright.max(axis=0) + margin)) @ axes
@@ -71,11 +73,11 @@ def _axes(basins: list[NDArray[np.int_]]) -> Floats:
     return np.array([(x, y), (-y, x)], np.float32)
 
 
-def _boxes(basins: list[NDArray[np.int_]], axes: Floats) -> Floats:
+def _boxes(basins: list[NDArray[np.int_]], axes: Floats, growth: float) -> Floats:
     boxes = []
     for basin in basins:
         upright = (basin + 0.5) @ axes.T
         centre = (upright.min(axis=0) + upright.max(axis=0)) / 2
-        half = _GROWTH * (np.ptp(upright, axis=0) + 1) / 2
+        half = growth * (np.ptp(upright, axis=0) + 1) / 2
         boxes.append(rectangle(*(centre - half), *(centre + half)))
     return stacked(sorted(boxes, key=lambda box: box[:, 0].mean())) @ axes

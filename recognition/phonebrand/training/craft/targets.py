@@ -18,8 +18,9 @@ RegionMap = Callable[[Pixels], Floats]  # the current model's, at half the pictu
 _WORD_HEIGHT = 32
 _PADDING = 16  # CRAFT knows a letter by its surroundings too
 _LEAST_CONFIDENCE = 0.5
-_BELL_SIDE = 64
-_BELL = np.exp(-np.sum(np.square(np.mgrid[-1:1:64j, -1:1:64j]), axis=0) / 0.5, dtype=np.float32)
+# As in the published model's maps, a Gaussian is still near 0.3 at its box's edge, and runs past.
+_IN_BELL = rectangle(16, 16, 48, 48)
+_BELL = np.exp(-np.sum(np.square(np.mgrid[-2:2:65j, -2:2:65j]), axis=0) / 0.8, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def characters_of(pixels: Pixels, word: Word, region_map: RegionMap) -> tuple[Fl
     upright = np.pad(cut(pixels, box, width, _WORD_HEIGHT), margins, mode="edge")
     inside = slice(_PADDING // 2, -_PADDING // 2)
     found = 2 * split_upright_word(region_map(upright)[inside, inside])
+    found = found.clip(0, np.array((width, _WORD_HEIGHT), np.float32))
 
     confidence = word_confidence(word.length, len(found))
     if confidence < _LEAST_CONFIDENCE:
@@ -84,5 +86,5 @@ def _between(first: Floats, second: Floats) -> Floats:
 
 
 def _add_bell(scores: Floats, box: Floats) -> None:
-    warp = cv2.getPerspectiveTransform(rectangle(0, 0, _BELL_SIDE, _BELL_SIDE), box)
+    warp = cv2.getPerspectiveTransform(_IN_BELL, box - 0.5)  # to the pixels' centres
     np.maximum(scores, cv2.warpPerspective(_BELL, warp, scores.shape[::-1]), out=scores)
