@@ -2,12 +2,15 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from phonebrand import DataError
 from phonebrand.boxes import cut, rectangle
 from phonebrand.brands import load_catalogue
+from phonebrand.fingerprints import copies, fingerprint
 from phonebrand.labels import read_labels
 from phonebrand.progress import silently
+from phonebrand.samples import draw_phone
 from phonebrand.training.dataset import screen
 from phonebrand.training.views import views_of
 from tests.support.pictures import phone_of, write_labelled
@@ -38,6 +41,13 @@ def test_copies_share_a_group_and_names_do_not_matter(tmp_path):
     (tmp_path / "nokia" / "0.png").rename(tmp_path / "nokia" / "z.png")
     after = screened(tmp_path)
     assert [each.digest for each in after.samples] == [each.digest for each in before.samples]
+
+
+def test_a_turned_copy_is_a_copy_and_another_word_is_not():
+    sony = draw_phone("SONY")
+    others = [sony.transpose(turn) for turn in Image.Transpose] + [draw_phone("OPPO")]
+    prints = np.array([fingerprint(np.asarray(each)) for each in [sony, *others]])
+    assert copies(prints[:1], prints[1:]) == [set(range(7))]
 
 
 def test_one_picture_cannot_teach_a_brand(tmp_path):

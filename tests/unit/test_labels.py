@@ -45,6 +45,7 @@ def test_a_table_as_people_save_it(read, content):
         ("file,brand,brand\n", "two columns"),
         ("file,brand\nin/华.jpg,华为\n".encode("gbk"), "UTF-8"),
         ("file,brand\nin/a 1.jpg,samsnug\n", "Did you mean samsung"),
+        ("file,brand\nin/a 1.jpg,#N/A\n", "not a brand's name"),
         ("file,brand\nin/a 1.jpg,3\n", "not a brand's name"),
     ],
 )
@@ -57,7 +58,7 @@ def test_labels_are_matched_through_the_catalogue():
     expected = {
         "Others": "other", "Mi": "xiaomi", "Redmi Note 8": "xiaomi", "One Plus": "oneplus",
         "nubia": "zte", "Pixel": "google", "HTC": "htc", "Black Shark": "black shark",
-        "blackshark": "black shark",
+        "blackshark": "black shark", "Mi 10": "xiaomi", "Pixel 7a": "google", "其他品牌": "other",
     }  # fmt: skip
     assert brand_keys(expected, CATALOGUE, "here") == expected
 
@@ -65,6 +66,14 @@ def test_labels_are_matched_through_the_catalogue():
 def test_a_slip_in_a_new_brand_s_name_is_caught_too():
     with pytest.raises(DataError, match=r"'zorblx'.*zorblax"):
         brand_keys(["zorblx", "zorblax", "zorblax"], CATALOGUE, "here")
+
+
+def test_a_brand_s_folder_may_be_a_link(tmp_path):
+    for folder in ("elsewhere", "data/nokia"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "a.jpg").touch()
+    (tmp_path / "data" / "oppo").symlink_to(tmp_path / "elsewhere")
+    assert [each.brand for each in read_labels(tmp_path / "data", CATALOGUE)] == ["nokia", "oppo"]
 
 
 def test_the_top_folder_names_the_brand(tmp_path):

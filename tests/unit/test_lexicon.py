@@ -78,3 +78,15 @@ def test_model_names_are_not_masked():
 @given(st.text(), st.from_regex(r"[0-9]{15}", fullmatch=True), st.text())
 def test_no_surroundings_let_an_imei_through(before, imei, after):
     assert "*" * 15 in mask_numbers(before + imei + after)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("S/N: F2LXK1ABJCM5", "S/N: ************"),
+        ("SN R58M42KXT7A", "SN ***********"),
+        ("REDMINOTE10PRO SM-A526B", "REDMINOTE10PRO SM-A526B"),
+    ],
+)
+def test_a_serial_number_with_letters_is_masked(text, masked):
+    assert mask_numbers(text) == masked

@@ -76,6 +76,11 @@ def test_an_added_brand_is_a_new_version_with_the_same_weights(caplog):
     assert added.bundle.version != model().bundle.version
 
 
+def test_a_line_added_to_a_brand_gives_it_no_word():
+    added = add_brand(model(), "google", ["Google Pixel 10"], [], None)
+    assert added.bundle.catalogue["google"].words == ()
+
+
 def test_colliding_words_are_warned_of(caplog):
     added = add_brand(Model(default_bundle()), "nokio", [], ["Redmi", "Nokio"], None)
     assert added.bundle.catalogue["nokio"].words == ("Nokio",)

@@ -48,6 +48,7 @@ def test_few_photos_give_a_cautious_threshold():
 
 def test_a_sure_mistake_raises_the_cautious_threshold():
     assert find_threshold([0.999, 0.995], [True, False], 0.99, 0.9).accept > 0.995
+    assert find_threshold([1, 1], [True, False], 0.99, 0.9) == Threshold(1, False)
 
 
 @pytest.mark.parametrize("precision", [0.95, 0.99])

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from phonebrand.drawing.privacy import Censor
+from phonebrand.drawing.privacy import Censor, is_long_line, may_be_screen
 from phonebrand.state import PhotoState
 from phonebrand.verdict import Text, Verdict
 
@@ -19,15 +19,15 @@ def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
     assert verdict
     scale = _SIDE / max(state.original_size)
     width, height = (max(1, round(side * scale)) for side in state.original_size)
-    may_be_screen = verdict.decision == "retake" or verdict.reason == "unclear_view"
-    photo = Image.fromarray(censor(state.pixels, may_be_screen)).resize((width, height))
+    photo = Image.fromarray(censor(state.pixels, verdict)).resize((width, height))
 
     sheet = Image.new("RGB", (width + _PANEL, max(height, 8 * _LINE)), "white")
     sheet.paste(photo)
     draw = ImageDraw.Draw(sheet)
     draw.font = ImageFont.load_default(18)
     for text in verdict.text or ():
-        _draw_text(draw, text, scale, width)
+        if not may_be_screen(verdict):
+            _draw_text(draw, text, scale, width)
     _draw_panel(draw, verdict, left=width + 16)
     return sheet
 
@@ -35,6 +35,8 @@ def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
 def _draw_text(draw: ImageDraw.ImageDraw, text: Text, scale: float, width: int) -> None:
     corners, colour = np.array(text.box) * scale, _BRAND_WORD if text.brand else _OTHER_TEXT
     draw.polygon(corners.ravel().tolist(), outline=colour, width=2)
+    if is_long_line(corners) and not text.brand:  # the censor has blanked it
+        return
     legible = text.text.encode("ascii", "replace").decode()[:30]  # the font has no Chinese
     caption = f"{legible} = {text.brand}" if text.brand else legible
     left, top = corners.min(axis=0)

@@ -11,6 +11,7 @@ from phonebrand.read import ppocr as reading
 from phonebrand.read.masking import MASK
 from phonebrand.stage import Resources
 from phonebrand.state import Floats
+from phonebrand.verdict import Verdict
 
 _SIDE = (960, 1024)  # small print needs more pixels than a brand's word
 _LONG_LINE = 6  # times its height
@@ -26,10 +27,9 @@ class Censor:
         self._detector = detection.Model(bundle.step("detect"), bundle, resources)
         self._reader = reading.Model(bundle.step("read"), bundle, resources)
 
-    def __call__(self, pixels: Pixels, all_text: bool) -> Pixels:
-        """`all_text` is for what may be a screen, with its owner's messages on it."""
+    def __call__(self, pixels: Pixels, verdict: Verdict) -> Pixels:
         lines = self._detector.find(pixels, _SIDE)
-        private = [box for box in lines if all_text or self._is_private(pixels, box)]
+        private = [box for box in lines if may_be_screen(verdict) or self._is_private(pixels, box)]
         has_barcodes, barcodes = cv2.barcode.BarcodeDetector().detectMulti(pixels)
         blanked = pixels.copy()
         for box in [*private, *(barcodes if has_barcodes else ())]:
@@ -43,5 +43,13 @@ class Censor:
         ways = self._reader.read_every_way(pixels, box, [])
         if any(MASK in way.text for way in ways):
             return True
-        is_long = max(sides(box)) > _LONG_LINE * min(sides(box))
-        return is_long and not any(way.brand for way in ways)
+        return is_long_line(box) and not any(way.brand for way in ways)
+
+
+def may_be_screen(verdict: Verdict) -> bool:
+    """Then no text is shown, since it may be the owner's messages."""
+    return verdict.decision == "retake" or verdict.reason == "unclear_view"
+
+
+def is_long_line(box: Floats) -> bool:
+    return max(sides(box)) > _LONG_LINE * min(sides(box))

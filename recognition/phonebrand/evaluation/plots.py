@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import matplotlib
@@ -14,7 +14,7 @@ from phonebrand.drawing.privacy import Censor
 from phonebrand.errors import PhonebrandError
 from phonebrand.evaluation.evaluator import Evaluation
 from phonebrand.evaluation.scores import Confusion, Outcome
-from phonebrand.photo import Pixels, decode
+from phonebrand.photo import decode
 from phonebrand.recognizer import Recognizer
 
 _MOST_MISTAKES = 48
@@ -86,7 +86,7 @@ def _coverage(evaluation: Evaluation) -> Figure:
     return figure
 
 
-def _mistakes(outcomes: list[Outcome], censor: Callable[[Pixels, bool], Pixels]) -> Figure:
+def _mistakes(outcomes: list[Outcome], censor: Censor) -> Figure:
     wrong = [outcome for outcome in outcomes if not outcome.is_right]
     wrong.sort(key=lambda each: (each.verdict.decision != "accept", -each.verdict.confidence))
     shown = wrong[:_MOST_MISTAKES]
@@ -95,7 +95,7 @@ def _mistakes(outcomes: list[Outcome], censor: Callable[[Pixels, bool], Pixels])
     figure.suptitle(f"{len(shown)} of {len(wrong)} mistakes, wrong accepts first")
     for place, outcome in enumerate(shown, start=1):
         verdict, axes = outcome.verdict, figure.add_subplot(rows, _SHEET_COLUMNS, place)
-        axes.imshow(censor(decode(outcome.path).pixels, verdict.decision == "retake"))
+        axes.imshow(censor(decode(outcome.path).pixels, verdict))
         answer = f"{outcome.label} as {verdict.brand or verdict.reason}"
         name = ascii(outcome.path.name[-26:])[1:-1]
         title = f"{answer}\n{verdict.decision}, {verdict.confidence:.0%}\n{name}"

@@ -26,7 +26,8 @@ def read_labels(data: Path, catalogue: Catalogue) -> list[Example]:
 
 def _read_folders(data: Path) -> list[tuple[Path, str]]:
     labelled = []
-    for photo in find_photos([data]):
+    linked = [path for path in data.iterdir() if path.is_symlink() and path.is_dir()]
+    for photo in find_photos([data, *sorted(linked)]):
         label, *inside = photo.relative_to(data).parts
         if not inside:
             raise DataError(f"{photo} has no brand: move it into a folder named for one.")

@@ -12,7 +12,8 @@ from phonebrand.errors import DataError
 from phonebrand.read.lexicon import Lexicon
 
 _FAMILY = re.compile(r"\w+ ([A-Za-z]{5,})")
-_OTHER = ("others", "其他", "其它")
+_OTHER = ("others", "otherbrand", "otherbrands", "misc", "其他", "其它", "其他品牌")
+_NO_LABEL = re.compile(r"#.*|n/?a|nan|none|null|unknown|unlabell?ed|未知|[\W\d]*", re.IGNORECASE)
 
 
 def brand_keys(labels: Iterable[str], catalogue: Catalogue, source: object) -> dict[str, str]:
@@ -33,12 +34,14 @@ def brand_keys(labels: Iterable[str], catalogue: Catalogue, source: object) -> d
     keys = {}
     for label, _ in Counter(labels).most_common():  # so that the rarer spelling is the slip
         name = spelling(label)
-        if not any(map(str.isalpha, name)):
-            raise DataError(f"{source}: {label!r} is not a brand's name.")
+        if not name or _NO_LABEL.fullmatch(label):
+            raise DataError(f"{source}: {label!r} is not a brand's name. Use one, or `other`.")
         if name not in names:
             match = lexicon.match(label)
             if match and match.strength == 1:  # such as "Redmi Note 8"
                 names[name] = match.brand
+            elif (first := spelling(label.split()[0])) in names:  # such as "Mi 10"
+                names[name] = names[first]
             elif name not in unlisted_makes and (meant := _nearest(name, names)):
                 raise DataError(
                     f"{source}: there is no brand {label!r}. Did you mean {meant}? If it is "

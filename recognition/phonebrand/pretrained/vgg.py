@@ -1,6 +1,8 @@
 """VGG's convolutions on TensorFlow's Keras, with ImageNet weights from timm's checkpoints."""
 
+import logging
 import os
+import shutil
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -21,6 +23,9 @@ Backbone = Literal["vgg19", "vgg16"]
 
 _FILE = "model.safetensors"
 _CONVOLUTIONS = {"timm/vgg19.tv_in1k": "VGG19", "timm/vgg16.tv_in1k": "VGG16"}
+_NO_GPU = "TensorFlow finds no GPU. It needs: pip install 'tensorflow[and-cuda]'"
+
+log = logging.getLogger(__name__)
 
 
 def pinned(backbone: Backbone, resources: Resources) -> Weights:
@@ -71,6 +76,9 @@ def _tensorflow(device: Device) -> Any:
 
     if device == "cpu":
         tensorflow.config.set_visible_devices([], "GPU")
-    elif device == "cuda" and not tensorflow.config.list_physical_devices("GPU"):
-        raise ModelError("TensorFlow finds no GPU. It needs: pip install 'tensorflow[and-cuda]'")
+    elif not tensorflow.config.list_physical_devices("GPU"):
+        if device == "cuda":
+            raise ModelError(_NO_GPU)
+        if shutil.which("nvidia-smi"):
+            log.warning("VGG runs on the CPU. %s", _NO_GPU)
     return tensorflow

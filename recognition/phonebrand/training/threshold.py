@@ -28,14 +28,15 @@ def find_threshold(
     cuts = np.unique([least, precision, *(levels[~right] + 1e-4)])  # confidences have four places
     counts = {float(cut): (right[levels >= cut].sum(), (levels >= cut).sum()) for cut in cuts}
     for cut, (hits, total) in counts.items():
-        if cut >= least and hits and beta.ppf(_DOUBT, hits, total - hits + 1) >= precision:
+        if least <= cut <= 1 and hits and beta.ppf(_DOUBT, hits, total - hits + 1) >= precision:
             return Threshold(cut, is_supported=True)
     cautious = (
         cut
         for cut, (hits, total) in counts.items()
         if cut >= max(least, precision) and hits >= precision * total
     )
-    return Threshold(next(cautious), is_supported=False)
+    # At 1, a wrong label or two cannot stop every photo from being accepted.
+    return Threshold(min(next(cautious), 1), is_supported=False)
 
 
 def photos_needed(precision: float) -> int:

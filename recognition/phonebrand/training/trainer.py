@@ -23,10 +23,12 @@ from phonebrand.training import default, paper
 from phonebrand.training.dataset import screen
 from phonebrand.training.features import Features
 from phonebrand.training.lesson import Fitted, Lesson
-from phonebrand.training.threshold import find_threshold, photos_needed
+from phonebrand.training.threshold import Threshold, find_threshold, photos_needed
 
 Preset = Literal["default", "paper"]
 Location = str | os.PathLike[str]
+
+_SUSPECT = 0.99  # a held-out mistake this sure is often a wrong label
 
 log = logging.getLogger(__name__)
 
@@ -103,23 +105,7 @@ def _finish(lesson: Lesson, fitted: Fitted, precision: float, files: dict[str, b
         Outcome.of(sample.path, sample.brand, state, bundle.taught)
         for sample, state in zip(dataset.samples, fused, strict=True)
     ]
-    # Copies of a picture are one piece of evidence.
-    firsts = [outcomes[place] for place in np.unique(dataset.groups)]
-    eligible = [outcome for outcome in firsts if outcome.verdict.decision == "accept"]
-    threshold = find_threshold(
-        [outcome.verdict.confidence for outcome in eligible],
-        [outcome.is_right for outcome in eligible],
-        precision,
-        least=min(precision, bundle.thresholds.accept),  # phones unlike these will come too
-    )
-    if not threshold.is_supported:
-        log.warning(
-            "These photos cannot show that `accept` is %s precise, which takes %d or more sure "
-            "ones. To be cautious, it needs a confidence of %s.",
-            f"{100 * precision:g}%",
-            photos_needed(precision),
-            f"{100 * threshold.accept:g}%",
-        )
+    threshold = _threshold([outcomes[n] for n in np.unique(dataset.groups)], precision, bundle)
     prints = np.array([sample.fingerprint for sample in dataset.samples])
     training = Training(
         photos=len(dataset.samples),
@@ -132,6 +118,34 @@ def _finish(lesson: Lesson, fitted: Fitted, precision: float, files: dict[str, b
         fingerprints=_keep(pack({"fingerprints": prints}), files),
     )
     return Model(trial.with_thresholds(accept=threshold.accept), files, training)
+
+
+def _threshold(outcomes: list[Outcome], precision: float, bundle: Bundle) -> Threshold:
+    """`outcomes` has one of each picture, since its copies are no further evidence."""
+    eligible = [
+        outcome
+        for outcome in outcomes
+        if outcome.verdict.decision == "accept"
+        # `other` does not say whether a Sony that was called a Sony is one.
+        and (outcome.verdict.brand == outcome.label or not outcome.is_right)
+    ]
+    for outcome in eligible:
+        if not outcome.is_right and outcome.verdict.confidence >= _SUSPECT:
+            brands = (outcome.label, outcome.verdict.brand)
+            log.warning("Check %s: it is labelled %s, but looks like %s.", outcome.path, *brands)
+    threshold = find_threshold(
+        [outcome.verdict.confidence for outcome in eligible],
+        [outcome.is_right for outcome in eligible],
+        precision,
+        least=min(precision, bundle.thresholds.accept),  # phones unlike these will come too
+    )
+    if not threshold.is_supported:
+        log.warning(
+            "These photos cannot show that `accept` is %g%% precise, which takes at least %d sure "
+            "and right ones. To be cautious, it needs a confidence of %g%%.",
+            *(100 * precision, photos_needed(precision), 100 * threshold.accept),
+        )
+    return threshold
 
 
 def _keep(file: bytes, files: dict[str, bytes]) -> str:

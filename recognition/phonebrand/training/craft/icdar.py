@@ -1,6 +1,7 @@
 """Reads ICDAR-style labels: for each photo, a text file with a line for each word."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +61,8 @@ def _word(line: str, where: str) -> Word:
         raise DataError(f"{where} is not `x1,y1,x2,y2,x3,y3,x4,y4,text`.")
     numbers = np.array(re.findall(_NUMBER, found[1]), np.float32)
     box = numbers.reshape(4, 2) if len(numbers) == 8 else rectangle(*numbers)
-    text = "".join(re.sub(r'^"(.+)"$', r"\1", found[2]).split())
+    text = "".join(re.sub(r'^"(.+)"$', r"\1", found[2].rstrip(",") or ",").split())
+    text = unicodedata.normalize("NFC", text)
     if text == _ILLEGIBLE:
         return Word(box, 0)
     if cv2.contourArea(box) < 1:
