@@ -1,5 +1,6 @@
 """The models in the object store, and which of them new jobs are pinned to."""
 
+import time
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -16,6 +17,11 @@ _MANIFESTS = "models/"
 _FILES = "model-files/"
 _PROMOTIONS = "promotions/"
 _BUILT_IN = "built-in-model"
+
+
+def wait_for_gateways() -> None:
+    """After this, a new photo gets the model that has just been promoted."""
+    time.sleep(3 * FOLLOW_SECONDS)
 
 
 class Promotion(Record):

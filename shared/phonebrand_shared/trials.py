@@ -20,8 +20,8 @@ class Trials:
         self._redis = redis
         self._roster = roster
 
-    def hold(self, bundle: Bundle, patience: float) -> None:
-        """Returns once every worker of the route has loaded it. `ModelError` says which cannot."""
+    def hold(self, bundle: Bundle, patience: float = 600) -> None:
+        """Returns once every running worker has loaded it. `ModelError` says which cannot."""
         trial, deadline = f"{bundle.version}:{uuid.uuid4().hex}", time.monotonic() + patience
         while True:
             self._redis.set(_OPEN_TRIAL, trial, ex=_OPEN_SECONDS)
@@ -29,10 +29,8 @@ class Trials:
             for worker, fault in answers.items():
                 if fault:
                     raise ModelError(f"Worker {worker} cannot serve {bundle.version}: {fault}")
-            by_stage = {stage: self._roster.names(stage) for stage in bundle.stages}
-            if unserved := [stage for stage, workers in by_stage.items() if not workers]:
-                raise ModelError(f"No worker is running for: {', '.join(unserved)}.")
-            silent = sorted(set().union(*by_stage.values()) - set(answers))
+            running = {name for stage in bundle.stages for name in self._roster.names(stage)}
+            silent = sorted(running - set(answers))
             if not silent:
                 return
             if time.monotonic() > deadline:

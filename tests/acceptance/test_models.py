@@ -107,3 +107,15 @@ def test_a_worker_s_model_is_promoted_once_and_a_restart_undoes_no_rollback(flee
     assert fleet.registry.restack((version,), ())
     assert not fleet.registry.restack((version,), ())
     assert promoted_after_start() is None
+
+
+def test_a_model_that_does_not_load_is_left_promoted_by_neither_worker_nor_up(fleet, tmp_path):
+    foreign = default_bundle().having(route=[Step(stage="fuse", model="from_a_later_release")])
+    Model(foreign).save(tmp_path / "model")
+    for command in (
+        ["worker", "fuse"],
+        ["up", "--workers", "single", "--port", 0, "--data-dir", tmp_path / "data"],
+    ):
+        completed = run(*command, "--model", tmp_path / "model", env=fleet.settings.environment())
+        assert (completed.returncode, "cannot run" in completed.stderr) == (1, True)
+        assert fleet.registry.promoted() is None

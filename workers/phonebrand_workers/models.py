@@ -21,6 +21,10 @@ _MOST_VERSIONS = 4
 log = logging.getLogger(__name__)
 
 
+class _StillLoading(ModelError):
+    pass
+
+
 class Models:
     def __init__(self, stages: Collection[str], resources: Resources) -> None:
         self._served = stages
@@ -39,7 +43,7 @@ class Models:
         try:
             failure = loading.exception(patience)
         except TimeoutError:
-            raise ModelError(f"Model {bundle.version} is still loading.") from None
+            raise _StillLoading(f"Model {bundle.version} is still loading.") from None
         if failure:
             with self._lock:
                 self._versions.pop(bundle.version, None)
@@ -47,6 +51,7 @@ class Models:
                 raise failure
             self._failures[bundle.version] += 1
             raise ModelError(str(failure)) from failure
+        del self._failures[bundle.version]
         return loading.result()
 
     def stage(self, bundle: Bundle, cursor: int) -> Stage:
@@ -57,7 +62,7 @@ class Models:
         try:
             return self.load(bundle, _PATIENCE_SECONDS)[cursor]
         except ModelError as error:
-            if self._failures[bundle.version] < _MOST_FAILURES:
+            if isinstance(error, _StillLoading) or self._failures[bundle.version] < _MOST_FAILURES:
                 raise
             log.error("Model %s does not load: %s", bundle.version, error)
             raise unavailable_model(bundle.version) from error

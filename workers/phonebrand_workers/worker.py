@@ -1,5 +1,6 @@
 """A Celery worker for any set of stages: a parent that consumes, and a child that works."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -16,11 +17,13 @@ from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError, PhotoError
+from phonebrand.model import Model
 from phonebrand.stage import Resources
 from phonebrand_shared import metrics
 from phonebrand_shared.connection import OUTAGES
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.queues import TASK
+from phonebrand_shared.registry import wait_for_gateways
 from phonebrand_shared.settings import Settings
 from phonebrand_workers.chores import every
 from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
@@ -38,12 +41,21 @@ _SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs
     refill_index: 1,
 }
 
+log = logging.getLogger(__name__)
+
 
 class Worker:
-    def __init__(self, settings: Settings, built_in: Bundle, stages: Sequence[str]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        built_in: Bundle,
+        stages: Sequence[str],
+        offered: Model | None = None,
+    ) -> None:
         self._settings = settings
         self._built_in = built_in
         self._stages = stages
+        self._offered = offered
         self._name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
         self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
         self._runner: Runner | None = None  # exists in the child alone
@@ -52,7 +64,7 @@ class Worker:
         """Work until SIGTERM or Ctrl-C, finish the task in hand, and return the exit status."""
         fleet = Fleet(self._settings)
         fleet.prepare()
-        metrics.start_at_zero(fleet.serving(self._built_in))
+        metrics.start_at_zero(self._built_in)
         app = fleet.queues.celery
         app.conf.update(
             # With these two, a worker takes no message before it is free, and live ones overtake.
@@ -99,7 +111,7 @@ class Worker:
         models = Models(self._stages, resources)
         through_outages = Retrying(retry=retry_if_exception_type(OUTAGES), wait=wait_fixed(1))
         try:
-            through_outages(lambda: models.load(fleet.serving(self._built_in)))
+            through_outages(self._load_first, fleet, models)
         except (
             ModelError,
             PhotoError,
@@ -128,6 +140,20 @@ class Worker:
         every(0.5, try_model)
         for chore, seconds in _SHARED_CHORES.items():
             every(min(seconds, 1), _in_turns(chore, seconds, fleet))
+
+    def _load_first(self, fleet: Fleet, models: Models) -> None:
+        """An offered model is promoted the first time only, so a restart undoes no later change."""
+        if self._offered and not fleet.registry.was_ever_promoted(self._offered.bundle.version):
+            fleet.registry.push(self._offered)
+            models.load(self._offered.bundle)
+            fleet.trials.hold(self._offered.bundle)
+            fleet.registry.promote(self._offered.bundle.version)
+            wait_for_gateways()
+        serving = fleet.serving(self._built_in)
+        if self._offered and serving.version != self._offered.bundle.version:
+            log.warning("The fleet has moved on from that model, to %s", serving.version)
+        models.load(serving)
+        metrics.start_at_zero(serving)
 
 
 def _in_turns(chore: Callable[[Fleet], None], seconds: float, fleet: Fleet) -> Callable[[], None]:

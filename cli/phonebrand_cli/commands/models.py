@@ -1,6 +1,5 @@
 """The model registry. These commands use the object store and Redis, so they need no key."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -147,10 +146,13 @@ def _try_out(fleet: "Fleet", version: str, patience: float) -> None:
     bundle = fleet.registry.model(version).bundle
     typer.echo(f"Waiting for the workers to load {version}", err=True)
     fleet.trials.hold(bundle, patience)
+    workers = fleet.roster.workers(bundle.stages)
+    if unserved := [stage for stage, count in workers.items() if not count]:
+        raise ModelError(f"No worker is running for: {', '.join(unserved)}.")
 
 
 def _announce(version: str) -> None:
-    from phonebrand_shared.registry import FOLLOW_SECONDS
+    from phonebrand_shared.registry import wait_for_gateways
 
-    time.sleep(3 * FOLLOW_SECONDS)  # so that a photo sent after this command gets the new model
+    wait_for_gateways()
     print(f"New jobs go to {version}.")

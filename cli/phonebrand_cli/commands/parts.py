@@ -4,22 +4,18 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from phonebrand.errors import PhonebrandError
 from phonebrand_cli.commands.options import Host, ModelDir, Port
 
-if TYPE_CHECKING:
-    from phonebrand_shared.settings import Settings
-
 app = typer.Typer()
 
 
 @app.command()
-def gateway(model: ModelDir = None, host: Host = None, port: Port = None) -> None:
+def gateway(host: Host = None, port: Port = None) -> None:
     """Serve the HTTP API, on an existing Redis and object store."""
     with _metrics_folder():
         import uvicorn
@@ -30,7 +26,6 @@ def gateway(model: ModelDir = None, host: Host = None, port: Port = None) -> Non
         from phonebrand_shared.settings import Settings
 
         settings = Settings.load(host=host, port=port)
-        _offer(model, settings)
         api = create_app(settings, default_bundle(settings.brands_file))
         config = uvicorn.Config(api, log_config=None, access_log=False, timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listen(settings.host, settings.port)])
@@ -50,6 +45,7 @@ def worker(
         from prometheus_client import start_http_server
 
         from phonebrand.bundle import STAGES
+        from phonebrand.model import Model
         from phonebrand.presets import default_bundle
         from phonebrand_shared.metrics import summed_registry
         from phonebrand_shared.settings import Settings
@@ -58,31 +54,17 @@ def worker(
         if unknown := sorted(set(stages) - {*STAGES, "all"}):
             raise typer.BadParameter(f"{unknown[0]} is not one of {', '.join(STAGES)} or all")
         settings = Settings.load(host=host)
-        _offer(model, settings)
         if metrics_port is not None:
             try:
                 start_http_server(metrics_port, settings.host, summed_registry())
             except OSError as error:
                 raise PhonebrandError(f"Cannot serve metrics: {error.strerror}.") from None
         served = [stage for stage in STAGES if {stage, "all"} & set(stages)]
-        raise typer.Exit(Worker(settings, default_bundle(settings.brands_file), served).serve())
-
-
-def _offer(folder: Path | None, settings: "Settings") -> None:
-    """Promotes the model the first time only, so that a restart cannot undo a later change."""
-    from phonebrand import Model
-    from phonebrand_shared.fleet import Fleet
-
-    if folder:
-        model, fleet = Model.load(folder), Fleet(settings)
-        fleet.prepare()
-        fleet.registry.push(model)
-        if not fleet.registry.was_ever_promoted(model.bundle.version):
-            fleet.registry.promote(model.bundle.version)
-        elif (promoted := fleet.registry.promoted()) != model.bundle.version:
-            typer.echo(
-                f"The fleet has since moved to {promoted or 'its built-in model'}.", err=True
-            )
+        built_in, offered = (
+            default_bundle(settings.brands_file),
+            Model.load(model) if model else None,
+        )
+        raise typer.Exit(Worker(settings, built_in, served, offered).serve())
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,15 +53,15 @@ def running_fleet(
         fleet = start_servers(supervisor, settings)
         keys, key_file = Keys(fleet.store), settings.data_dir / _KEY_FILE
         _ensure_admin_key(keys, key_file)
-        if model_dir:
-            fleet.registry.push(model)
-            fleet.registry.promote(model.bundle.version)
 
         workers = [STAGES] if single_worker else [(stage,) for stage in STAGES]
         commands = [["gateway"], *(["worker", *served] for served in workers)]
         host = _DIALLED_AS.get(settings.host, settings.host)
         url = str(httpx.URL(scheme="http", host=host, port=port))
-        with httpx.Client(base_url=url, trust_env=False) as gateway:
+        with (
+            _promoting(model, fleet) if model_dir else nullcontext(),
+            httpx.Client(base_url=url, trust_env=False) as gateway,
+        ):
             supervisor.start(_own_parts(commands, fleet.settings), lambda: _is_ready(gateway))
         supervisor.keep_alive()
         yield RunningFleet(url, key_file, fleet.serving(model.bundle).version)
@@ -105,6 +105,20 @@ def start_servers(supervisor: Supervisor, settings: Settings) -> Fleet:
 
     supervisor.start(servers, both_answer)
     return fleet
+
+
+@contextmanager
+def _promoting(model: Model, fleet: Fleet) -> Iterator[None]:
+    """Undone if the fleet does not start with it, or else the next start would fail too."""
+    registry, before = fleet.registry, fleet.registry.stack()
+    registry.push(model)
+    fleet.trials.hold(model.bundle)  # a named store may have workers elsewhere
+    registry.promote(model.bundle.version)
+    try:
+        yield
+    except BaseException:
+        registry.restack((*before, model.bundle.version), before)
+        raise
 
 
 def _own_parts(commands: list[list[str]], settings: Settings) -> list[Part]:
