@@ -1,11 +1,13 @@
 """The default preset's accuracy on every set, untrained and trained, and what each part adds."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from benchmarks.common import TRAINING_SETS, announce, arguments, print_table, resources
+from benchmarks.speed import command_seconds
 from phonebrand import Model, Recognizer, Verdict, evaluate, train
 from phonebrand.evaluation.evaluator import Report
 from phonebrand.files import find_photos
@@ -13,6 +15,15 @@ from phonebrand.presets import default_bundle
 from phonebrand_cli.reports import percent
 
 _TESTS = ("photos/test", "rough/test", "catalogue/test", "lookalikes")
+_TARGETS = {
+    ("photos/test", None): 0.97,
+    ("rough/test", None): 0.91,
+    ("catalogue/test", None): 0.94,
+    ("lookalikes", None): 0.88,
+    ("photos/test", TRAINING_SETS["photos"]): 0.99,
+    ("rough/test", TRAINING_SETS["rough"]): 0.97,
+    ("catalogue/test", TRAINING_SETS["catalogue"]): 0.96,
+}
 
 
 class Benchmark:
@@ -25,7 +36,9 @@ class Benchmark:
             for source in (None, *TRAINING_SETS.values()):
                 model = self._trained(source, False) if source else Model(default_bundle())
                 report = self._measure(model, test)
-                shares = [report.accuracy, report.decisions["accept"], report.accept_precision]
+                shares: list[float | None] = [_TARGETS.get((test, source)), report.accuracy]
+                shares += [self._measure(model, test, thorough=False).accuracy]
+                shares += [report.decisions["accept"], report.accept_precision]
                 shares += [report.decisions["retake"], report.calibration_error]
                 yield [f"`{test}`", f"`{source}`" if source else "nothing", *map(percent, shares)]
 
@@ -47,24 +60,39 @@ class Benchmark:
 
     def not_backs(self) -> Counter[str]:
         photos = find_photos([self._data / "not-backs"])
-        verdicts = Recognizer(resources=resources()).stream(photos)
+        verdicts = Recognizer(resources=resources()).stream(photos, thorough=True)
         return Counter(each.decision if isinstance(each, Verdict) else "error" for each in verdicts)
+
+    def training_seconds(self) -> float:
+        """From start to exit, with no features cached."""
+        with tempfile.TemporaryDirectory() as scratch:
+            arguments = ("train", self._data / TRAINING_SETS["photos"], "--out", f"{scratch}/model")
+            return command_seconds(*arguments, env={"PHONEBRAND_FEATURES_DIR": scratch})
 
     def _train(self, source: str, cascade: bool) -> Model:
         return train(self._data / source, cascade=cascade, resources=resources(), track=announce)
 
-    def _measure(self, model: Model, test: str) -> Report:
+    def _measure(self, model: Model, test: str, thorough: bool = True) -> Report:
         recognizer = Recognizer(model, resources=resources())
-        return evaluate(self._data / test, recognizer, thorough=False).report
+        return evaluate(self._data / test, recognizer, thorough=thorough).report
 
 
 def main() -> None:
     benchmark = Benchmark(arguments(__doc__).parse_args().data)
-    headings = ["right brand", "accepted", "precision of `accept`", "`retake`", "calibration error"]
+    headings = [
+        "target",
+        "right brand",
+        "in bulk",
+        "accepted",
+        "precision of `accept`",
+        "`retake`",
+        "calibration error",
+    ]
     print(f"Untrained, it is {default_bundle().version}.\n")
     print_table(["measured on", "trained on", *headings], benchmark.targets())
     print(f"`not-backs`: {dict(benchmark.not_backs())}\n", flush=True)
     print_table(["", *(f"`{test}`" for test in _TESTS)], benchmark.ablation())
+    print(f"Training on 99 photos takes {benchmark.training_seconds():.0f} s.")
 
 
 if __name__ == "__main__":
