@@ -45,9 +45,9 @@ def load_catalogue(extension: str | os.PathLike[str] | None = None) -> Catalogue
 def extended(catalogue: Catalogue, additions: Catalogue, source: object) -> Catalogue:
     catalogue = dict(catalogue)
     for key, added in additions.items():
-        known = catalogue.get(
-            key, Brand(lines=() if added.lines else (key,), words=() if added.words else (key,))
-        )
+        if key not in catalogue:
+            catalogue[key] = Brand(lines=added.lines or (key,), words=added.words or (key,))
+        known = catalogue[key]
         catalogue[key] = Brand(
             lines=tuple(dict.fromkeys(known.lines + added.lines)),
             words=tuple(dict.fromkeys(known.words + added.words)),
