@@ -66,15 +66,16 @@ class Blend:
         return cls(**fields)
 
     def logits(self, evidence: Evidence, meanings: Floats) -> Floats:
+        """`meanings` is one table from `meanings_of`, or one for each photo."""
         gates = 1 / (1 + np.exp((self.familiar - evidence.likeness) / _GATE_WIDTH))
         taught = self.probe * evidence.probe + self.forests * evidence.forests + self.head_starts
         kept = 1 - (1 - self.catalogue) * gates.max(axis=1, keepdims=True)
         known = np.log(evidence.catalogue.clip(_LEAST_PROBABILITY))
-        logits: Floats = kept * known + (gates * taught) @ meanings
+        logits: Floats = kept * known + ((gates * taught)[:, None] @ meanings)[:, 0]
         return logits
 
 
-def meanings_of(bundle: Bundle) -> Floats:
+def meanings_of(bundle: Bundle, left_out: str | None = None) -> Floats:
     """The brands that each taught label speaks for.
 
     `other` stands for all that are not taught. A parent speaks for its untaught sub-brands too,
@@ -82,7 +83,7 @@ def meanings_of(bundle: Bundle) -> Floats:
     """
 
     def speaks_for(label: str, key: str) -> bool:
-        if key in bundle.taught:
+        if key in bundle.taught and key != left_out:
             return label == key
         return label in ("other", bundle.catalogue[key].parent)
 

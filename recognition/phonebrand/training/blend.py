@@ -11,7 +11,7 @@ from phonebrand.classify.probe import Blend, Evidence, meanings_of
 from phonebrand.evaluation.scores import as_labelled
 from phonebrand.fuse.decision import brands_read
 from phonebrand.fuse.evidence import support
-from phonebrand.state import PhotoState
+from phonebrand.state import Floats, PhotoState
 from phonebrand.training.lesson import Lesson
 
 _UNTAUGHT_SHARE = 0.5  # of the phones to come, as the loss assumes it
@@ -42,6 +42,10 @@ def fit_blend(
     """
     bundle, labels = lesson.bundle, lesson.dataset.labels
     meanings = meanings_of(bundle)
+    without = {label: meanings_of(bundle, left_out=label) for label in bundle.taught}
+    meanings_untaught = np.array([without[label] for label in labels])
+    # Nothing could name a new brand untaught, and `other` is untaught brands already.
+    known = ~np.isin(labels, [*lesson.new_brands, "other"])
     right = labels[:, None] == [as_labelled(key, bundle.taught) for key in bundle.catalogue]
     read = np.array([list(support(brands_read(each, bundle), bundle).values()) for each in states])
     is_new = np.isin(bundle.taught, lesson.new_brands)
@@ -53,16 +57,17 @@ def fit_blend(
         familiar = max(float(nearest), _LEAST_FAMILIAR)
         return Blend(familiar, catalogue, probe, forests * has_forests, head_start * is_new)
 
-    def surprise(weights: NDArray[np.float64], evidence: Evidence) -> NDArray[np.float64]:
+    def surprise(
+        weights: NDArray[np.float64], evidence: Evidence, meanings: Floats
+    ) -> NDArray[np.float64]:
         logits = blend_of(weights).logits(evidence, meanings) + weights[-1] * read
         each: NDArray[np.float64] = -logsumexp(log_softmax(logits, axis=1), axis=1, b=right)
         return each
 
     def loss(weights: NDArray[np.float64]) -> float:
-        known = ~np.isin(labels, lesson.new_brands)  # nothing can name the others untaught
         return float(
-            (1 - _UNTAUGHT_SHARE) * surprise(weights, taught).sum()
-            + _UNTAUGHT_SHARE * surprise(weights, untaught)[known].sum()
+            (1 - _UNTAUGHT_SHARE) * surprise(weights, taught, meanings).sum()
+            + _UNTAUGHT_SHARE * surprise(weights, untaught, meanings_untaught)[known].sum()
             + np.dot(firmness, np.square(weights - starts))
         )
 
