@@ -65,9 +65,11 @@ def _reliability(evaluation: Evaluation) -> Figure:
     axes = figure.add_subplot(title=title, xlabel="confidence", ylabel="share right")
     axes.plot((0, 1), (0, 1), ":", color="grey")
     points = [(bin.confidence, bin.accuracy) for bin in report.reliability]
-    axes.plot(*zip(*points, strict=True), "o-")
-    for point, bin in zip(points, report.reliability, strict=True):
-        axes.annotate(str(bin.photos), point, (0, -14), textcoords="offset points", ha="center")
+    areas = [10 + 600 * bin.photos / report.photos for bin in report.reliability]
+    levels, shares = np.reshape(points, (-1, 2)).T
+    axes.plot(levels, shares)
+    axes.scatter(levels, shares, areas, alpha=0.6, label="area: photos")
+    axes.legend(loc="lower right", markerscale=0.4)
     return figure
 
 

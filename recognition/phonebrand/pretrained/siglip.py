@@ -20,10 +20,21 @@ def image_network(weights: Weights, folder: WeightsFolder) -> Path:
 
 
 def prompt_vectors(prompts: list[str], weights: Weights, folder: WeightsFolder) -> Floats:
-    digest = hashlib.sha256(json.dumps(prompts).encode()).hexdigest()[:16]
-    file = _made(f"prompts-{digest}.npy", "embed_prompts", weights, folder, prompts=prompts)
-    vectors: Floats = np.load(file)
-    return vectors
+    """Only the prompts that the folder has never seen are embedded."""
+    known = _embedded(hub.home(weights, folder))
+    if new := sorted(set(prompts) - set(known)):
+        digest = hashlib.sha256(json.dumps(new).encode()).hexdigest()[:16]
+        file = _made(f"prompts-{digest}.npz", "embed_prompts", weights, folder, prompts=new)
+        known = _embedded(file.parent)
+    return np.stack([known[prompt] for prompt in prompts])
+
+
+def _embedded(home: Path) -> dict[str, Floats]:
+    known: dict[str, Floats] = {}
+    for file in sorted(home.glob("prompts-*.npz")):
+        with np.load(file) as saved:
+            known.update(zip(saved["prompts"].tolist(), saved["vectors"], strict=True))
+    return known
 
 
 def _made(

@@ -61,7 +61,7 @@ def embed_prompts(target: Path, weights: dict[str, str], source: str, prompts: l
     batches = track(tokens.split(_PROMPTS_AT_ONCE), "Embedding the brands (once)", console=console)
     with torch.inference_mode():
         vectors = torch.cat([model(batch).pooler_output for batch in batches])
-    np.save(target, torch.nn.functional.normalize(vectors).numpy())
+    np.savez(target, prompts=prompts, vectors=torch.nn.functional.normalize(vectors).numpy())
 
 
 def _download(weights: dict[str, str], source: str) -> None:
