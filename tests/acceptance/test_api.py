@@ -151,7 +151,7 @@ def test_everything_listens_on_loopback_behind_a_password(running):
     config = (running.data_dir / "redis" / "redis.conf").read_text()
     with pytest.raises(redis.AuthenticationError):
         redis.Redis("127.0.0.1", int(re.search(r"port (\d+)", config)[1]), retry=None).ping()
-    store = json.loads((running.data_dir / SCRATCH / "store-access.json").read_text())
+    store = json.loads((running.data_dir / SCRATCH / "access.json").read_text())
     assert httpx.get(f"{store['s3_url']}/phonebrand").status_code == 403
 
 

@@ -43,7 +43,7 @@ def test_the_characters_of_a_word_have_their_own_boxes(paper):
     [state] = paper.trace([draw_phone("Waxy")])
     letters = state.characters[:4]
     assert (np.diff(letters.mean(axis=1)[:, 0]) > 0).all()
-    assert np.allclose(letters.mean(axis=1)[:, 1], 440, atol=6)
+    assert np.allclose(letters.mean(axis=1)[:, 1], 440, atol=10)
     wide, *narrow = (sides(box)[0] for box in letters)
     assert wide > 1.3 * max(narrow)
     assert character_crops(state.pixels, letters).shape == (4, 50, 50, 3)

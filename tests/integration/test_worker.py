@@ -48,8 +48,10 @@ def test_a_worker_killed_in_the_middle_of_a_job_only_delays_it(fleet):
 
 
 def test_sigterm_finishes_the_step_in_hand_under_a_renewed_lease(fleet):
-    job = toy.accept(fleet, toy.photo(toy.SLOW))
     with worker(fleet) as process:
+        # A job that had waited for the worker's start could be taken for lost, and sent twice.
+        assert ended(fleet, toy.accept(fleet)).status == "done"
+        job = toy.accept(fleet, toy.photo(toy.SLOW))
         eventually(lambda: fleet.find(job.id).status == "running")
         process.terminate()
         assert process.wait(60) == 0
