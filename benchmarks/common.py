@@ -19,7 +19,7 @@ from phonebrand.runtime import Network, Runtime
 from phonebrand.stage import Resources
 from phonebrand.state import Floats
 
-_MEMORY = 6 * 10**9
+_MEMORY = 10**9
 
 TRAINING_SETS = {
     "photos": "photos/train-99.csv",
@@ -57,6 +57,8 @@ class Remembering:
         network = self._runtime.load(onnx_file)
 
         def run(batch: NDArray[Any]) -> Floats:
+            if batch.dtype != np.uint8:  # PP-OCR's: quick, with outputs that would fill the memory
+                return network(batch)
             keys = [(onnx_file, row.shape, hashlib.sha256(row.copy()).digest()) for row in batch]
             outputs = {key: self._outputs[key] for key in keys if key in self._outputs}
             if new := [place for place, key in enumerate(keys) if key not in outputs]:
