@@ -9,11 +9,15 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from phonebrand.bundle import Bundle
-from phonebrand_gateway import jobs, monitoring, problems
+from phonebrand_gateway import batches, drops, jobs, monitoring, problems
+from phonebrand_gateway.auth import Doorkeeper
 from phonebrand_gateway.context import Context
+from phonebrand_gateway.intake import LISTING_SECONDS, Intake
 from phonebrand_gateway.serving import Serving
 from phonebrand_gateway.waiting import Finishes
+from phonebrand_shared.chores import Turns, every
 from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.registry import FOLLOW_SECONDS
 from phonebrand_shared.settings import Settings
 
 
@@ -22,13 +26,17 @@ def create_app(settings: Settings, built_in: Bundle) -> FastAPI:
     fleet.prepare()
     serving = Serving(fleet, built_in)
     finishes = Finishes(fleet)
+    every(FOLLOW_SECONDS, serving.follow_promotions)
+    if settings.accept_drops:
+        intake = Intake(fleet, lambda: serving.bundle.version)
+        every(LISTING_SECONDS, intake.take_announced)
+        Turns(fleet.redis).every(LISTING_SECONDS, intake.take_listed, "take_drops")
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(work) for work in (finishes.listen(), serving.follow())]
+        listening = asyncio.create_task(finishes.listen())
         yield
-        for task in tasks:
-            task.cancel()
+        listening.cancel()
 
     # The OpenAPI page is given API keys, so its scripts come from here and not from a CDN.
     app = FastAPIOffline(
@@ -41,7 +49,8 @@ def create_app(settings: Settings, built_in: Bundle) -> FastAPI:
         responses=problems.DOCUMENTED,
     )
     app.state.context = Context(fleet, serving, finishes)
-    app.include_router(jobs.router)
-    app.include_router(monitoring.router)
+    app.state.doorkeeper = Doorkeeper(fleet)
+    for routes in (jobs, drops, batches, monitoring):
+        app.include_router(routes.router)
     problems.answer_errors_as_problems(app)
     return app

@@ -1,7 +1,6 @@
-"""Submitting, fetching and listing jobs."""
+"""Submitting, fetching, listing, retrying, cancelling and erasing jobs."""
 
 import hashlib
-import json
 import re
 import uuid
 from datetime import UTC, datetime
@@ -14,13 +13,15 @@ from pydantic import Field
 from phonebrand.photo import check_header
 from phonebrand.verdict import Record
 from phonebrand_gateway import uploads
-from phonebrand_gateway.auth import Caller
+from phonebrand_gateway.auth import Admin, Identity, JobReader, Submitter
 from phonebrand_gateway.context import Context, Gateway
+from phonebrand_gateway.limits import is_live_queue_full, too_many
 from phonebrand_gateway.problems import Problem
 from phonebrand_gateway.waiting import WaitSeconds
-from phonebrand_shared.job import ID_PATTERN, Job, JobPage, JobQuery, Lane
+from phonebrand_shared import erasure, retries
+from phonebrand_shared.job import ID_PATTERN, LONGEST_NAME, Job, JobPage, JobQuery, Lane, id_from
 
-_LONGEST_NAME = 255
+IdempotencyKey = Annotated[str | None, Header(max_length=LONGEST_NAME)]
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -28,9 +29,9 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 class Submission(Record, extra="forbid"):
     lane: Lane = "live"
     thorough: bool = Field(default=False, description="Read the lettering of a sure bulk photo too")
-    reference: str | None = Field(default=None, max_length=_LONGEST_NAME)
-    file: str | None = Field(default=None, max_length=_LONGEST_NAME, description="A file name")
-    kiosk: str | None = Field(default=None, max_length=_LONGEST_NAME, description="For admins")
+    reference: str | None = Field(default=None, max_length=LONGEST_NAME)
+    file: str | None = Field(default=None, max_length=LONGEST_NAME, description="A file name")
+    kiosk: str | None = Field(default=None, max_length=LONGEST_NAME, description="For admins")
 
 
 @router.post(
@@ -44,51 +45,86 @@ async def submit(
     request: Request,
     response: Response,
     gateway: Gateway,
-    caller: Caller,
+    caller: Submitter,
     wait: WaitSeconds,
     submission: Annotated[Submission, Query()],
-    idempotency_key: Annotated[str | None, Header(max_length=_LONGEST_NAME)] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Submit one photo. The same `Idempotency-Key` returns the same job."""
     kiosk = caller.acting_for(submission.kiosk)
     async with uploads.received_photo(request) as upload:
-        name = submission.file or (upload.filename or "")[-_LONGEST_NAME:] or None
+        name = submission.file or (upload.filename or "")[-LONGEST_NAME:] or None
         submission = submission.model_copy(update={"kiosk": kiosk, "file": name})
         job = await run_in_threadpool(_accept, gateway, submission, upload.file, idempotency_key)
-    job = await gateway.finishes.wait(job, wait)
-    response.headers["Location"] = f"{request.url.path}/{job.id}"
-    response.status_code = 200 if job.is_finished else 202
-    return job
+    return _acknowledged(await gateway.finishes.wait(job, wait), response)
+
+
+@router.get("/{job_id}")
+async def fetch(job_id: str, gateway: Gateway, caller: JobReader, wait: WaitSeconds) -> Job:
+    """One job, however old."""
+    job = await run_in_threadpool(_find, gateway, caller, job_id)
+    return _unerased(await gateway.finishes.wait(job, wait))
+
+
+@router.get("")
+def search(gateway: Gateway, caller: JobReader, query: Annotated[JobQuery, Query()]) -> JobPage:
+    """Recent jobs, newest first. A kiosk sees its own."""
+    if caller.role == "kiosk":
+        query = query.model_copy(update={"kiosk": caller.acting_for(query.kiosk)})
+    return gateway.fleet.search(query)
+
+
+@router.post("/{job_id}/retry", status_code=202, responses={200: {"model": Job}})
+def retry(job_id: str, response: Response, gateway: Gateway, caller: Submitter) -> Job:
+    """Try a failed or cancelled job again, as a new job. Asking twice gives the same one."""
+    job = _unerased(_find(gateway, caller, job_id))
+    return _acknowledged(retries.retry(gateway.fleet, job, gateway.bundle.version), response)
+
+
+@router.post("/{job_id}/cancel")
+def cancel(job_id: str, gateway: Gateway, caller: Submitter) -> Job:
+    """Cancel a job. One that has finished stays as it is."""
+    job = _find(gateway, caller, job_id)
+    return _unerased(job if job.is_finished else gateway.fleet.cancel([job])[0])
+
+
+@router.delete("/{job_id}", status_code=204)
+def erase(job_id: str, gateway: Gateway, caller: Admin) -> None:
+    """Erase the job, its retries, and every copy of its photo and result that the fleet made."""
+    erasure.erase(gateway.fleet, _find(gateway, caller, job_id))
 
 
 def _accept(gateway: Context, submission: Submission, photo: IO[bytes], key: str | None) -> Job:
     check_header(photo)
     photo.seek(0)
-    seed = json.dumps([submission.kiosk, key or uuid.uuid4().hex])
+    fleet, is_live = gateway.fleet, submission.lane == "live"
     job = Job(
         **submission.model_dump(exclude={"thorough"}),
-        id=hashlib.sha256(seed.encode()).hexdigest()[:32],
-        thorough=submission.thorough or submission.lane == "live",  # money depends on a live one
+        id=id_from(submission.kiosk, key or uuid.uuid4().hex),
+        thorough=submission.thorough or is_live,  # money depends on a live one
         model=gateway.bundle.version,
         sha256=hashlib.file_digest(photo, "sha256").hexdigest(),  # type: ignore[call-overload]
         created_at=datetime.now(UTC),
     )
-    return gateway.fleet.accept(job, photo, may_repeat=bool(key))
+    if is_live and is_live_queue_full(fleet) and not (key and fleet.find(job.id)):
+        raise too_many("queue_full", "Too many live photos are waiting.", 2)
+    return fleet.accept(job, photo, may_repeat=bool(key))
 
 
-@router.get("/{job_id}")
-async def fetch(job_id: str, gateway: Gateway, caller: Caller, wait: WaitSeconds) -> Job:
-    """One job, however old."""
-    is_id = re.fullmatch(ID_PATTERN, job_id)
-    job = await run_in_threadpool(gateway.fleet.find, job_id) if is_id else None
-    if job is None or not caller.may_act_for(job.kiosk):
+def _acknowledged(job: Job, response: Response) -> Job:
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    response.status_code = 200 if job.is_finished else 202
+    return _unerased(job)
+
+
+def _find(gateway: Context, caller: Identity, job_id: str) -> Job:
+    job = gateway.fleet.find(job_id) if re.fullmatch(ID_PATTERN, job_id) else None
+    if job is None or not caller.may_see(job.kiosk):
         raise Problem(404, "job_not_found", "There is no such job.")
-    return await gateway.finishes.wait(job, wait)
+    return job
 
 
-@router.get("")
-def search(gateway: Gateway, caller: Caller, query: Annotated[JobQuery, Query()]) -> JobPage:
-    """Recent jobs, newest first. A kiosk sees its own."""
-    if not caller.is_admin:
-        query = query.model_copy(update={"kiosk": caller.acting_for(query.kiosk)})
-    return gateway.fleet.search(query)
+def _unerased(job: Job) -> Job:
+    if job.is_erased:
+        raise Problem(404, "job_erased", "The job has been erased.")
+    return job

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from redis import RedisError
 
-from phonebrand_gateway.auth import admin_only
+from phonebrand_gateway.auth import allowing
 from phonebrand_gateway.context import Context, Gateway
 from phonebrand_gateway.problems import Problem
 from phonebrand_shared.metrics import summed_registry
@@ -34,17 +34,20 @@ def readiness(gateway: Gateway) -> dict[str, str]:
     return {"status": "ready"}
 
 
-@router.get("/v1/status", dependencies=[Depends(admin_only)])
+@router.get("/v1/status", dependencies=[allowing("read-only")])
 def status(gateway: Gateway) -> FleetStatus:
     """Workers and queues."""
     return FleetStatus(
         model=gateway.bundle.version,
         workers=gateway.fleet.roster.workers(gateway.bundle.stages),
         queues=gateway.fleet.ledger.queues(),
+        delayed=gateway.fleet.ledger.count_delayed(),
+        open_batches=len(gateway.fleet.batch_ledger.ids()),
+        undelivered_events=gateway.fleet.outbox.count(),
     )
 
 
-@router.get("/metrics", dependencies=[Depends(admin_only)], response_class=PlainTextResponse)
+@router.get("/metrics", dependencies=[allowing("read-only")], response_class=PlainTextResponse)
 def metrics(gateway: Gateway) -> Response:
     """Prometheus metrics."""
     text = generate_latest(summed_registry()) + generate_latest(_Gauges(gateway))
@@ -74,3 +77,8 @@ class _Gauges:
         for stage, count in now.workers.items():
             workers.add_metric([stage], count)
         yield from (depth, age, workers)
+        yield GaugeMetricFamily("phonebrand_delayed_jobs", "Jobs put off by a fault", now.delayed)
+        yield GaugeMetricFamily("phonebrand_open_batches", "Unfinished batches", now.open_batches)
+        yield GaugeMetricFamily(
+            "phonebrand_undelivered_events", "Events owed to webhooks", now.undelivered_events
+        )

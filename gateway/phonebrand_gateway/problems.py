@@ -1,20 +1,20 @@
 """Every error is an RFC 9457 problem document, with a `code` for programs."""
 
+import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from phonebrand.errors import PhotoError
 from phonebrand_shared.connection import OUTAGES
-from phonebrand_shared.fleet import IdempotencyConflict
+from phonebrand_shared.refusals import Conflict, Refusal
 
 _MEDIA_TYPE = "application/problem+json"
 _PHOTO_STATUS = {"file_too_large": 413, "too_many_pixels": 413, "not_an_image": 415}
@@ -50,16 +50,17 @@ class Problem(Exception):
 
 def answer_errors_as_problems(app: FastAPI) -> None:
     for kind in (
-        Problem, PhotoError, IdempotencyConflict, RequestValidationError, HTTPException,
+        Problem, PhotoError, Refusal, RequestValidationError, HTTPException,
         ClientDisconnect, *OUTAGES, Exception,
     ):  # fmt: skip
         app.add_exception_handler(kind, _respond)
 
 
-async def _respond(request: Request, error: Exception) -> JSONResponse:
+async def _respond(request: Request, error: Exception) -> Response:
     problem = _as_problem(error)
     document = problem.document
-    return JSONResponse(document.model_dump(), document.status, problem.headers, _MEDIA_TYPE)
+    body = json.dumps(document.model_dump())  # in ASCII, since a detail may echo any text
+    return Response(body, document.status, problem.headers, _MEDIA_TYPE)
 
 
 def _as_problem(error: Exception) -> Problem:
@@ -68,8 +69,8 @@ def _as_problem(error: Exception) -> Problem:
             return error
         case PhotoError():
             return Problem(_PHOTO_STATUS.get(error.code, 422), error.code, error.message)
-        case IdempotencyConflict():
-            return Problem(409, "idempotency_conflict", str(error))
+        case Refusal():
+            return Problem(409 if isinstance(error, Conflict) else 422, error.code, str(error))
         case RequestValidationError():
             faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
             return Problem(400, "invalid_request", "; ".join(faults))

@@ -11,10 +11,10 @@ from fastapi.concurrency import run_in_threadpool
 from redis import RedisError
 from redis.asyncio import Redis
 
-from phonebrand_shared.connection import OUTAGES, TIMEOUTS, redis_url
+from phonebrand_shared.connection import OUTAGES, redis_options
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
-from phonebrand_shared.ledger import FINISHED_CHANNEL
+from phonebrand_shared.ledger.jobs import FINISHED_CHANNEL
 
 _LONGEST_WAIT = 120
 _RECHECK_SECONDS = 2  # an announcement is lost if Redis restarts
@@ -41,10 +41,9 @@ class Finishes:
         self._awaited: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     async def listen(self) -> None:
-        url = redis_url(self._fleet.settings)
         while True:
             with suppress(RedisError):
-                redis = Redis.from_url(url, decode_responses=True, **TIMEOUTS)
+                redis = Redis.from_url(**redis_options(self._fleet.settings))
                 async with redis, redis.pubsub(ignore_subscribe_messages=True) as channel:
                     await channel.subscribe(FINISHED_CHANNEL)
                     while True:

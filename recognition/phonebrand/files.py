@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from phonebrand.errors import PhonebrandError, PhotoError
 
@@ -16,7 +16,9 @@ _SUFFIXES = {
 def find_photos(paths: Iterable[Path]) -> list[Path]:
     """A named file is always kept, so that a bad one gets its error. Folders are searched."""
     paths = list(paths)
-    photos = [photo for path in paths for photo in (_search(path) if path.is_dir() else [path])]
+    photos = [
+        photo for path in paths for photo in (search_folder(path) if path.is_dir() else [path])
+    ]
     if not photos:
         raise PhonebrandError(f"There are no photos in {', '.join(map(str, paths))}.")
     return photos
@@ -43,11 +45,17 @@ def display_name(path: str | os.PathLike[str]) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _search(folder: Path) -> list[Path]:
+def is_photo_name(name: str | PurePath) -> bool:
+    return PurePath(name).suffix.lower() in _SUFFIXES
+
+
+def is_hidden(relative: str | PurePath) -> bool:
+    return any(part.startswith(".") for part in PurePath(relative).parts)
+
+
+def search_folder(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if is_photo_name(path) and not path.is_dir() and not is_hidden(path.relative_to(folder))
     )

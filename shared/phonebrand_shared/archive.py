@@ -1,4 +1,4 @@
-"""What the object store holds about jobs: the durable truth, and its key names."""
+"""What the object store holds about jobs: the durable truth."""
 
 import io
 import uuid
@@ -7,67 +7,90 @@ from typing import IO
 
 import numpy as np
 
+from phonebrand.errors import PhotoError
 from phonebrand.photo import Pixels
 from phonebrand_shared.job import Job
-from phonebrand_shared.store import Store
+from phonebrand_shared.layout import Place
+from phonebrand_shared.store import Store, StoreRefused
 
 
 class Records:
-    """Job records under one prefix. Each is written once and never changed."""
+    """Job records in one place. Each is written once, and only erasure replaces it."""
 
-    def __init__(self, store: Store, prefix: str) -> None:
+    def __init__(self, store: Store, place: Place) -> None:
         self._store = store
-        self._prefix = prefix
+        self._place = place
 
     def create(self, job: Job) -> Job | None:
         """The record that stands: this one, or an earlier one. None if that has just gone."""
-        if self._store.create(self._prefix + job.id, job.model_dump_json().encode()):
+        if self._store.create(self._place + job.id, job.model_dump_json().encode()):
             return job
         return self.get(job.id)
 
+    def replace(self, job: Job) -> None:
+        self._store.put(self._place + job.id, job.model_dump_json().encode())
+
     def get(self, job_id: str) -> Job | None:
-        record = self._store.get(self._prefix + job_id)
+        record = self._store.get(self._place + job_id)
         return Job.model_validate_json(record) if record else None
 
     def delete(self, job_id: str) -> None:
-        self._store.delete(self._prefix + job_id)
+        self._store.delete(self._place + job_id)
 
-    def ids(self, after: str = "") -> Iterator[str]:
-        return self._store.names(self._prefix, after)
+    def ids(self) -> Iterator[str]:
+        return self._store.names(self._place)
 
 
 class Archive:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.open = Records(store, "open/")
-        self.outcomes = Records(store, "outcome/")
+        self.open = Records(store, Place.OPEN)
+        self.outcomes = Records(store, Place.OUTCOME)
+        self.erasing = Records(store, Place.ERASING)
 
     def fleet_id(self) -> str:
-        self._store.create("fleet-id", uuid.uuid4().hex.encode())
-        return (self._store.get("fleet-id") or b"").decode()
+        self._store.create(Place.FLEET_ID, uuid.uuid4().hex.encode())
+        return (self._store.get(Place.FLEET_ID) or b"").decode()
 
     def put_photo(self, job: Job, photo: IO[bytes]) -> None:
-        self._store.put(_photo_key(job), photo)
+        self._store.put(_original_key(job), photo)
 
-    def photo(self, job: Job) -> bytes | None:
-        return self._store.get(_photo_key(job))
+    def photo(self, job: Job) -> bytes:
+        if job.source is None:
+            content = self._store.get(_original_key(job))
+        else:
+            try:
+                found = self._store.in_bucket(job.source.bucket).get_photo(job.source.key)
+            except StoreRefused as error:
+                raise PhotoError("unreadable_file", str(error)) from None
+            content = found[0] if found else None
+        if content is None:
+            raise PhotoError("photo_missing", "The photo is no longer in the object store.")
+        return content
 
     def delete_photo(self, job: Job) -> None:
-        self._store.delete(_photo_key(job))
+        """Our own copy. A batch's source is ours only if the batch was uploaded through us."""
+        if job.source is None:
+            self._store.delete(_original_key(job))
+        elif job.source.bucket == self._store.bucket and job.source.key.startswith(
+            Place.BATCH_PHOTOS
+        ):
+            self._store.delete(job.source.key)
 
     def put_working_copy(self, job_id: str, pixels: Pixels) -> None:
         buffer = io.BytesIO()
         np.save(buffer, pixels)  # uncompressed: PNG would cost more than text detection does
-        self._store.put(f"work/{job_id}", buffer)
+        self._store.put(Place.WORK + job_id, buffer)
 
     def working_copy(self, job_id: str) -> Pixels | None:
-        saved = self._store.get(f"work/{job_id}")
+        saved = self._store.get(Place.WORK + job_id)
         return np.load(io.BytesIO(saved)) if saved else None
 
     def delete_working_copy(self, job_id: str) -> None:
-        self._store.delete(f"work/{job_id}")
+        """Always safe: a worker that misses the copy decodes the photo again."""
+        self._store.delete(Place.WORK + job_id)
 
 
-def _photo_key(job: Job) -> str:
+def _original_key(job: Job) -> str:
     # With the checksum, so that a second photo under one idempotency key cannot replace the first.
-    return f"photos/{job.id}-{job.sha256}"
+    return f"{Place.ORIGINALS}{job.id}-{job.sha256}"

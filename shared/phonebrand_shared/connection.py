@@ -1,5 +1,6 @@
 """The connection to Redis, and which errors mean that a server is away."""
 
+import ssl
 from typing import Any
 
 from kombu.exceptions import OperationalError
@@ -22,11 +23,25 @@ def redis_url(settings: Settings) -> str:
     return str(settings.redis_url)
 
 
+def redis_tls(settings: Settings) -> dict[str, Any]:
+    """Spelled out, because kombu would otherwise trust any certificate."""
+    if not redis_url(settings).startswith("rediss:"):
+        return {}
+    return {
+        "ssl_cert_reqs": ssl.CERT_REQUIRED,
+        "ssl_check_hostname": True,
+        "ssl_ca_certs": settings.ca_file and str(settings.ca_file),
+    }
+
+
+def redis_options(settings: Settings) -> dict[str, Any]:
+    return {"url": redis_url(settings), "decode_responses": True} | TIMEOUTS | redis_tls(settings)
+
+
 def connect_redis(settings: Settings) -> Any:
     """A client. It is `Any` because redis-py types every reply as maybe awaitable."""
     # One retry renews a stale connection. A longer outage is the caller's to handle.
-    retry = Retry(NoBackoff(), 1)
-    return Redis.from_url(redis_url(settings), decode_responses=True, retry=retry, **TIMEOUTS)
+    return Redis.from_url(retry=Retry(NoBackoff(), 1), **redis_options(settings))
 
 
 def server_time(redis: Any) -> float:

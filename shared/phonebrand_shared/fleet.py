@@ -1,29 +1,37 @@
 """A job's life: the order of writes that turns an accepted photo into exactly one outcome."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
-from typing import IO
+from typing import IO, TypeVar
 
 from redis import RedisError
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError, PhonebrandError, PhotoError
 from phonebrand.verdict import Failure, Verdict
-from phonebrand_shared import metrics
+from phonebrand_shared import metrics, results
 from phonebrand_shared.archive import Archive
+from phonebrand_shared.batches.manifests import Manifests
 from phonebrand_shared.connection import KEY_PREFIX, connect_redis
-from phonebrand_shared.index import search
 from phonebrand_shared.job import Job, JobPage, JobQuery
-from phonebrand_shared.ledger import Ledger
+from phonebrand_shared.ledger.batches import BatchLedger
+from phonebrand_shared.ledger.index import Index
+from phonebrand_shared.ledger.jobs import Ledger
+from phonebrand_shared.outbox import Outbox
 from phonebrand_shared.queues import Queues
+from phonebrand_shared.refusals import Conflict
 from phonebrand_shared.registry import Registry
 from phonebrand_shared.roster import Roster
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store, StoreUnavailable
 from phonebrand_shared.trials import Trials
 
+_REQUESTS_AT_ONCE = 8
 
-class IdempotencyConflict(PhonebrandError):
-    pass
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Fleet:
@@ -32,14 +40,19 @@ class Fleet:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings)
-        self.redis = connect_redis(settings)
         self.archive = Archive(self.store)
-        self.ledger = Ledger(self.redis)
-        self.roster = Roster(self.redis)
+        self.manifests = Manifests(self.store)
         self.registry = Registry(self.store)
+        self.redis = connect_redis(settings)
+        self.ledger = Ledger(self.redis)
+        self.batch_ledger = BatchLedger(self.redis)
+        self.index = Index(self.redis)
+        self.roster = Roster(self.redis)
         self.trials = Trials(self.redis, self.roster)
         self.queues = Queues(settings, self.redis, self.roster)
+        self.outbox = Outbox(self.store, self.redis)
         self.bundle = lru_cache(maxsize=16)(self._stored_bundle)
+        self._requests = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
 
     def prepare(self) -> None:
         """Check both servers, with an error of one line, and make the bucket."""
@@ -59,25 +72,33 @@ class Fleet:
         promoted = self.registry.promoted()
         return self.bundle(promoted) if promoted else built_in
 
-    def accept(self, job: Job, photo: IO[bytes], *, may_repeat: bool) -> Job:
+    def at_once(self, request: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Overlaps the store's round trips."""
+        return list((self._requests.map if len(items) > 1 else map)(request, items))
+
+    def accept(self, job: Job, photo: IO[bytes] | None, *, may_repeat: bool) -> Job:
         """Write the photo, the open record, then Redis. The caller may then acknowledge.
 
         With `may_repeat` the id comes from an idempotency key, and an earlier job under it stands.
         """
-        standing = self.find(job.id) if may_repeat else None
+        standing = self._known(job.id) if may_repeat else None
         if standing is None:
-            self.archive.put_photo(job, photo)
+            if photo:
+                self.archive.put_photo(job, photo)
             standing = self.archive.open.create(job)
-            # A twin may have come and finished since `find`. Its outcome precedes the removal
+            # A twin may have come and finished since we looked. Its outcome precedes the removal
             # of its open record, so looking now cannot miss it.
             if may_repeat and (outcome := self.archive.outcomes.get(job.id)):
-                self.archive.open.delete(job.id)
+                self.settle([outcome])
                 standing = outcome
             standing = standing or job
-            if standing.sha256 != job.sha256:
+            if photo and standing.sha256 != job.sha256:
                 self.archive.delete_photo(job)
-        if standing.sha256 != job.sha256:
-            raise IdempotencyConflict("This Idempotency-Key was used with a different photo.")
+        if standing.is_erased:
+            raise Conflict("job_erased", "That job has been erased.")
+        if photo and standing.sha256 != job.sha256:
+            message = "This Idempotency-Key was used with a different photo."
+            raise Conflict("idempotency_conflict", message)
         if not standing.is_finished:
             self.start(standing)
         return standing
@@ -90,31 +111,68 @@ class Fleet:
             self.finish(job, Failure.of(error))
 
     def finish(self, job: Job, outcome: Verdict | Failure) -> None:
-        """The first outcome written to the store stands. A later one changes nothing."""
-        standing = self.archive.outcomes.create(job.ended_with(outcome))
-        if standing is None:
-            raise StoreUnavailable(f"The store both has and lacks the outcome of {job.id}.")
-        self.settle(standing)
+        self.archive.delete_working_copy(job.id)
+        self.end([job.ended_with(outcome)])
 
-    def settle(self, finished: Job) -> None:
+    def cancel(self, jobs: Sequence[Job]) -> list[Job]:
+        self.at_once(self.archive.delete_working_copy, [job.id for job in jobs])
+        return self.end([job.cancelled() for job in jobs])
+
+    def end(self, ended: Sequence[Job]) -> list[Job]:
+        """The outcomes that stand. The first one written does, and a later one changes nothing."""
+        standing = self.at_once(self._write_outcome, ended)
+        self.settle(standing)
+        return standing
+
+    def settle(self, finished: Sequence[Job]) -> None:
         """What follows an outcome's write. It can be repeated, and recovery does so."""
-        if self.ledger.finish(finished):
-            metrics.count_finished(finished)
-        self.archive.delete_working_copy(finished.id)
-        self.archive.open.delete(finished.id)
+        if not finished:
+            return
+        for job in self.ledger.finish(finished):
+            metrics.count_finished(job)
+        self.at_once(self._hand_over, [job for job in finished if not job.batch])
 
     def find(self, job_id: str) -> Job | None:
-        try:
-            if indexed := self.ledger.jobs([job_id])[0]:
-                return indexed
-        except RedisError:
-            pass  # the store can answer alone
-        # In this order, a job that finishes between the two reads is still seen.
-        opened = self.archive.open.get(job_id)
-        return self.archive.outcomes.get(job_id) or opened
+        """A job of any age, or its tombstone."""
+        if known := self._known(job_id):
+            return known
+        # In this order, a job that finishes between the reads is still seen.
+        unfinished = self.archive.open.get(job_id) or self.manifests.find_job(job_id)
+        return self.archive.outcomes.get(job_id) or unfinished
 
     def search(self, query: JobQuery) -> JobPage:
-        return search(self.redis, query, self.ledger.jobs)
+        ids, cursor = self.index.search(query)
+        opened = dict(zip(ids, self.ledger.open_jobs(ids), strict=True))
+        jobs = self.at_once(lambda job_id: opened[job_id] or self.archive.outcomes.get(job_id), ids)
+        wanted = query.facets().items()  # a job may have moved on since the index was read
+        return JobPage(
+            jobs=[
+                job for job in jobs if job and not job.is_erased and wanted <= job.facets().items()
+            ],
+            next_cursor=cursor,
+        )
+
+    def _known(self, job_id: str) -> Job | None:
+        with suppress(RedisError):  # the store can answer alone
+            if opened := self.ledger.open_jobs([job_id])[0]:
+                return opened
+        return self.archive.outcomes.get(job_id)
+
+    def _write_outcome(self, ended: Job) -> Job:
+        standing = self.archive.outcomes.create(ended)
+        if standing is None:
+            raise StoreUnavailable(f"The store both has and lacks the outcome of {ended.id}.")
+        return standing
+
+    def _hand_over(self, job: Job) -> None:
+        """The open record goes last, so that recovery repeats whatever a crash leaves undone."""
+        if job.dropped_at:
+            results.publish(self.store, job)
+            if (now := self.archive.outcomes.get(job.id)) and now.is_erased:
+                results.withdraw(self.store, job)
+        if job.lane == "live" and not job.is_erased:
+            self.outbox.post("job", job.id, job.kiosk)
+        self.archive.open.delete(job.id)
 
     def _stored_bundle(self, version: str) -> Bundle:
         try:

@@ -24,6 +24,8 @@ CONFIDENCE = Histogram(
     buckets=(0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999),
 )
 REQUEUED = Counter("phonebrand_requeued_jobs", "Jobs that were sent again", ["cause"])
+TURNED_AWAY = Counter("phonebrand_turned_away_requests", "Requests answered with 429", ["cause"])
+WEBHOOK_CALLS = Counter("phonebrand_webhook_calls", "Tries to deliver an event", ["outcome"])
 
 
 def start_at_zero(bundle: Bundle) -> None:
@@ -33,12 +35,17 @@ def start_at_zero(bundle: Bundle) -> None:
         JOBS.labels("done", "review", brand)
     JOBS.labels("done", "retake", "none")
     JOBS.labels("failed", "none", "none")
+    JOBS.labels("cancelled", "none", "none")
     for stage in bundle.stages:
         STAGE_SECONDS.labels(stage)
     for lane in LANES:
         JOB_SECONDS.labels(lane)
-    for cause in ("lease_expired", "message_lost"):
+    for cause in ("lease_expired", "message_lost", "passing_fault"):
         REQUEUED.labels(cause)
+    for cause in ("rate_limited", "queue_full"):
+        TURNED_AWAY.labels(cause)
+    for outcome in ("delivered", "failed"):
+        WEBHOOK_CALLS.labels(outcome)
 
 
 def count_finished(job: Job) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from celery import Celery
 
-from phonebrand_shared.connection import KEY_PREFIX, TIMEOUTS, redis_url
+from phonebrand_shared.connection import KEY_PREFIX, TIMEOUTS, redis_tls, redis_url
 from phonebrand_shared.job import Lane
-from phonebrand_shared.ledger import Ticket
+from phonebrand_shared.ledger.jobs import Ticket
 from phonebrand_shared.roster import Roster
 from phonebrand_shared.settings import Settings
 
@@ -32,11 +32,13 @@ class Queues:
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
+            broker_use_ssl=redis_tls(settings),
             broker_transport_options={
                 **TIMEOUTS,
                 # The ledger redelivers. With kombu's own bookkeeping, an acknowledgement that
                 # meets an outage would leave the worker waiting for ever, its one slot taken.
                 "ack_emulation": False,
+                "health_check_interval": 5,  # drops a connection that a partition has left dead
                 "global_keyprefix": _QUEUE_PREFIX,
                 "priority_steps": list(_PRIORITY.values()),
                 "sep": ":",
@@ -48,7 +50,7 @@ class Queues:
         for ticket in tickets:
             by_step[ticket.stage, ticket.cursor, ticket.lane].append(ticket)
         for (stage, _, _), group in by_step.items():
-            size = 1 if singly or len(group) == 1 else self._roster.chunk_size(stage)
+            size = 1 if singly or len(group) == 1 else self._roster.chunk_sizes()[stage]
             for start in range(0, len(group), size):
                 self._publish(group[start : start + size])
 

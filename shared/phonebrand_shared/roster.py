@@ -1,8 +1,9 @@
-"""Which workers are alive and loaded, how fast each stage is, and whose turn a chore is."""
+"""Which workers are alive and loaded, and how fast each stage is."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from phonebrand.bundle import STAGES
 from phonebrand_shared.connection import KEY_PREFIX, server_time
 
 _CHUNK_SECONDS = 0.2  # the longest that a live photo should wait behind bulk work at one step
@@ -36,14 +37,12 @@ class Roster:
         if seconds_per_photo:
             self._redis.hset(_PACE, mapping=seconds_per_photo)
 
-    def chunk_size(self, stage: str) -> int:
-        pace = float(self._redis.hget(_PACE, stage) or _CHUNK_SECONDS)
-        return max(1, min(round(_CHUNK_SECONDS / pace), _LARGEST_CHUNK))
-
-    def take_turn(self, chore: str, seconds: float) -> bool:
-        """True for one caller in the fleet every `seconds`, and at once after Redis is wiped."""
-        key = f"{KEY_PREFIX}turn:{chore}"
-        return bool(self._redis.set(key, "", nx=True, px=round(seconds * 1000)))
+    def chunk_sizes(self) -> dict[str, int]:
+        paces = dict.fromkeys(STAGES, _CHUNK_SECONDS) | self._redis.hgetall(_PACE)
+        return {
+            stage: max(1, min(round(_CHUNK_SECONDS / float(pace)), _LARGEST_CHUNK))
+            for stage, pace in paces.items()
+        }
 
 
 def _workers_key(stage: str) -> str:

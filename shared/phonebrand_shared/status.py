@@ -17,3 +17,6 @@ class FleetStatus(Record):
     model: str
     workers: dict[str, int] = Field(description="Loaded workers for each stage of the route")
     queues: list[QueueStatus]
+    delayed: int = Field(description="Jobs that met a passing fault, and wait for their next try")
+    open_batches: int
+    undelivered_events: int = Field(description="Those that webhooks have not yet taken")

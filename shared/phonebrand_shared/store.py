@@ -1,21 +1,35 @@
-"""The object store, through the S3 API alone."""
+"""One bucket of the object store, through the S3 API alone."""
 
+import copy
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import IO, BinaryIO, cast
+from typing import IO, BinaryIO, Self, cast
 
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
+from pydantic import HttpUrl
 
 from phonebrand.errors import PhonebrandError
+from phonebrand.files import check_length
 from phonebrand_shared.settings import Settings
+from phonebrand_shared.tls import trust
+
+_ABSENT = ("NoSuchKey", "NoSuchVersion")
+_LASTING = (
+    "AccessDenied", "InvalidBucketName", "InvalidObjectState", "KeyTooLongError", "NoSuchBucket",
+    "XMinioInvalidObjectName", "XMinioInvalidResourceName", "XMinioObjectExistsAsDirectory",
+)  # fmt: skip
 
 
 class StoreUnavailable(PhonebrandError):
     pass
+
+
+class StoreRefused(StoreUnavailable):
+    """For a name that a user chose, asking again will not help. For one of ours it is an outage."""
 
 
 class Store:
@@ -25,87 +39,131 @@ class Store:
             raise PhonebrandError(
                 "Set PHONEBRAND_S3_URL, PHONEBRAND_S3_ACCESS_KEY and PHONEBRAND_S3_SECRET_KEY."
             )
-        address = urllib3.util.parse_url(str(url)).netloc or ""
-        self._name = f"The object store at {address}"
-        self._bucket = settings.s3_bucket
+        self.bucket = settings.s3_bucket
+        self._name = f"The object store at {_address(url)}"
         self._http = urllib3.PoolManager(
             maxsize=16,
+            ssl_context=trust(settings) if url.scheme == "https" else None,
             timeout=urllib3.Timeout(connect=2, read=10),
             # MinIO may drop a connection after a 412; S3 answers racing creations with a 409.
             retries=urllib3.Retry(
-                2, backoff_factor=0.1, status_forcelist=(409, 500, 503), raise_on_status=False
+                2,
+                read=1,
+                backoff_factor=0.1,
+                status_forcelist=(409, 500, 503),
+                raise_on_status=False,
             ),
         )
-        self._s3 = Minio(
-            address,
-            settings.s3_access_key,
-            secret.get_secret_value(),
-            secure=url.scheme == "https",
-            region=settings.s3_region,
-            http_client=self._http,
+        self.s3, self.public_s3 = (
+            Minio(
+                _address(dialled),
+                settings.s3_access_key,
+                secret.get_secret_value(),
+                secure=dialled.scheme == "https",
+                region=settings.s3_region,
+                http_client=self._http,
+            )
+            for dialled in (url, settings.s3_public_url or url)
         )
 
+    def in_bucket(self, bucket: str) -> Self:
+        other = copy.copy(self)
+        other.bucket = bucket
+        return other
+
     def ensure_bucket(self) -> None:
-        with self._reachable(ignoring="BucketAlreadyOwnedByYou"):
-            if not self._s3.bucket_exists(self._bucket):
-                self._s3.make_bucket(self._bucket)
+        with self.reachable("BucketAlreadyOwnedByYou"):
+            if not self.s3.bucket_exists(self.bucket):
+                self.s3.make_bucket(self.bucket)
 
     def check(self) -> None:
-        with self._reachable():
-            if not self._s3.bucket_exists(self._bucket):
-                raise StoreUnavailable(f"{self._name} has no bucket {self._bucket}.")
+        with self.reachable():
+            if not self.s3.bucket_exists(self.bucket):
+                raise StoreUnavailable(f"{self._name} has no bucket {self.bucket}.")
 
     def put(self, key: str, content: bytes | IO[bytes]) -> None:
         file = io.BytesIO(content) if isinstance(content, bytes) else content
         length = file.seek(0, io.SEEK_END)
         file.seek(0)
-        with self._reachable():
-            self._s3.put_object(self._bucket, key, cast(BinaryIO, file), length)
+        with self.reachable():
+            self.s3.put_object(self.bucket, key, cast(BinaryIO, file), length)
 
     def create(self, key: str, content: bytes) -> bool:
         """Write the object only if it is absent. Of racing callers, one at most gets True."""
-        with self._reachable():
-            # `put_object` does not send If-None-Match; a presigned request does.
-            url = self._s3.presigned_put_object(self._bucket, key, timedelta(minutes=15))
-            response = self._http.request("PUT", url, content, headers={"If-None-Match": "*"})
-        if response.status not in (200, 412):
-            raise StoreUnavailable(f"{self._name} refused a write with status {response.status}.")
-        return response.status == 200
+        return self._put_if({"If-None-Match": "*"}, key, content)
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes | None]) -> bytes | None:
+        """Compare and set, until it holds. `change` gives None to leave the object as it is."""
+        while True:
+            old, condition = None, {"If-None-Match": "*"}
+            with self.reachable(*_ABSENT):
+                response = self.s3.get_object(self.bucket, key)
+                old, condition = response.read(), {"If-Match": response.headers["ETag"]}
+            new = change(old)
+            if new is None or self._put_if(condition, key, new):
+                return new or old
 
     def get(self, key: str) -> bytes | None:
-        with self._reachable(ignoring="NoSuchKey"):
-            return self._s3.get_object(self._bucket, key).read()
+        with self.reachable(*_ABSENT):
+            return self.s3.get_object(self.bucket, key).read()
         return None
 
-    def delete(self, key: str) -> None:
-        with self._reachable():
-            self._s3.remove_object(self._bucket, key)
+    def get_photo(self, key: str, version: str | None = None) -> tuple[bytes, str | None] | None:
+        """An object of any size that a user wrote, and the `reference` in its metadata."""
+        with (
+            self.reachable(*_ABSENT),
+            self.s3.get_object(self.bucket, key, version_id=version) as response,
+        ):
+            check_length(int(response.headers.get("Content-Length", 0)))
+            content = response.read(decode_content=False)
+            return content, response.headers.get("x-amz-meta-reference")
+        return None
+
+    def delete(self, key: str, version: str | None = None) -> None:
+        with self.reachable(*_ABSENT):
+            self.s3.remove_object(self.bucket, key, version)
 
     def names(self, prefix: str, after: str = "") -> Iterator[str]:
         """What follows `prefix` in each key that has it, in order."""
-        with self._reachable():
-            for entry in self._s3.list_objects(
-                self._bucket, prefix, recursive=True, start_after=prefix + after if after else None
-            ):
-                yield str(entry.object_name).removeprefix(prefix)
+        return (name for name, _ in self.dates(prefix, after))
 
-    def dates(self, prefix: str) -> dict[str, datetime]:
-        """When each of those names was last written."""
-        with self._reachable():
-            return {
-                str(entry.object_name).removeprefix(prefix): entry.last_modified
-                for entry in self._s3.list_objects(self._bucket, prefix, recursive=True)
-                if entry.last_modified
-            }
+    def dates(self, prefix: str, after: str = "") -> Iterator[tuple[str, datetime]]:
+        """As `names`, with when each was last written."""
+        with self.reachable():
+            for entry in self.s3.list_objects(
+                self.bucket, prefix, recursive=True, start_after=prefix + after if after else None
+            ):
+                if entry.last_modified:
+                    yield str(entry.object_name).removeprefix(prefix), entry.last_modified
 
     @contextmanager
-    def _reachable(self, ignoring: str = "") -> Iterator[None]:
+    def reachable(self, *ignored_codes: str) -> Iterator[None]:
+        """Names the client's errors in one line, without their signed addresses."""
         try:
             yield
         except S3Error as error:
-            if error.code != ignoring:
-                raise StoreUnavailable(f"{self._name} refused a request: {error.message}") from None
+            if error.code not in ignored_codes:
+                kind = StoreRefused if error.code in _LASTING else StoreUnavailable
+                raise kind(f"{self._name} refused a request: {error.message}") from None
         except (MinioException, urllib3.exceptions.HTTPError) as error:
-            # The error's own text can hold a signed address.
             cause = type(getattr(error, "reason", error)).__name__
             raise StoreUnavailable(f"{self._name} does not answer ({cause}).") from None
+        except ValueError as error:  # the client's own check of a name
+            raise StoreRefused(f"{self._name} cannot use that name: {error}") from None
+
+    def _put_if(self, condition: dict[str, str], key: str, content: bytes) -> bool:
+        with self.reachable("NoSuchKey"):
+            # `put_object` does not send a condition; a presigned request does.
+            url = self.s3.presigned_put_object(self.bucket, key, timedelta(minutes=15))
+            headers = condition | {"Content-Type": "application/json"}
+            response = self._http.request("PUT", url, content, headers=headers)
+            if response.status in (200, 412):
+                return response.status == 200
+            if b"<Error" in response.data:
+                raise S3Error.fromxml(response)
+            raise StoreUnavailable(f"{self._name} refused a write with status {response.status}.")
+        return False
+
+
+def _address(url: HttpUrl) -> str:
+    return urllib3.util.parse_url(str(url)).netloc or ""

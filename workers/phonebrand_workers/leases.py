@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from phonebrand.errors import ModelError
 from phonebrand_shared.connection import OUTAGES
-from phonebrand_shared.ledger import Claim, Ledger
+from phonebrand_shared.ledger.jobs import Claim, Ledger
 
 PASSING = (*OUTAGES, ModelError)
 

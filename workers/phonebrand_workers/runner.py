@@ -4,16 +4,16 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from phonebrand.errors import PhotoError
-from phonebrand.photo import Photo, decode
 from phonebrand.stage import run_stage
-from phonebrand.state import PhotoState
 from phonebrand.verdict import Failure
 from phonebrand_shared import metrics
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
-from phonebrand_shared.ledger import Claim, Move
+from phonebrand_shared.ledger.jobs import Claim, Move
+from phonebrand_workers.handover import Handover, begin, take_over
 from phonebrand_workers.leases import PASSING, Leases
 from phonebrand_workers.models import Models
 
@@ -42,56 +42,49 @@ class Runner:
             log.warning("Jobs %s are put off: %s", " ".join(ids), error)
 
     def _run(self, version: str, cursor: int, claims: list[Claim]) -> None:
+        fleet = self._fleet
         try:
-            bundle = self._fleet.bundle(version)
+            bundle = fleet.bundle(version)
             stage = self._models.stage(bundle, cursor)
         except PhotoError as error:
             for claim in claims:
-                self._fleet.finish(claim.job, Failure.of(error))
+                fleet.finish(claim.job, Failure.of(error))
             return
 
         started = time.perf_counter()
-        jobs, states = [], []
-        for claim in claims:
-            try:
-                states.append(self._state(claim, stage.needs_pixels))
-                jobs.append(claim.job)
-            except PhotoError as error:
-                self._fleet.finish(claim.job, Failure.of(error))
+        ready = list(filter(None, fleet.at_once(partial(self._take, stage.needs_pixels), claims)))
+        states = run_stage(stage, [handover.state for _, handover in ready])
 
-        moves = []
-        for job, state in zip(jobs, run_stage(stage, states), strict=True):
+        moves, ended, copies = [], [], []
+        for (job, handover), state in zip(ready, states, strict=True):
             if isinstance(state, PhotoError):
-                self._fleet.finish(job, Failure.of(state))
+                fleet.finish(job, Failure.of(state))
             elif (onward := bundle.next_cursor(cursor, state)) is None:
                 assert state.verdict, "a route ends with `fuse`"
-                self._fleet.finish(job, state.verdict)
+                ended.append(job.having(sha256=handover.sha256).ended_with(state.verdict))
+                copies += [job.id] * handover.has_working_copy
             else:
-                onward_stage = bundle.route[onward].stage
-                moves.append(Move(job.id, onward, onward_stage, state.model_dump_json()))
+                saved = handover.model_copy(update={"state": state}).model_dump_json()
+                moves.append(Move(job.id, onward, bundle.route[onward].stage, saved))
         self._send_on(cursor, moves)
+        fleet.at_once(fleet.archive.delete_working_copy, copies)
+        fleet.end(ended)
         self._record_time(bundle.route[cursor].stage, time.perf_counter() - started, len(claims))
 
-    def _state(self, claim: Claim, needs_pixels: bool) -> PhotoState:
+    def _take(self, needs_pixels: bool, claim: Claim) -> tuple[Job, Handover] | None:
+        """None for a job that fails here."""
         job, archive = claim.job, self._fleet.archive
-        if claim.attempts > MAX_ATTEMPTS:
-            message = f"A worker crashed or timed out on this photo {MAX_ATTEMPTS} times."
-            raise PhotoError("worker_crashed", message)
-        if claim.state is None:
-            photo = self._decode(job)
-            archive.put_working_copy(job.id, photo.pixels)
-            return PhotoState.of(photo, job.thorough)
-        state = PhotoState.model_validate_json(claim.state)
-        if not needs_pixels:
-            return state
-        pixels = archive.working_copy(job.id)
-        return state.having(working_copy=self._decode(job).pixels if pixels is None else pixels)
-
-    def _decode(self, job: Job) -> Photo:
-        original = self._fleet.archive.photo(job)
-        if original is None:
-            raise PhotoError("photo_missing", "The photo is no longer in the object store.")
-        return decode(original)
+        try:
+            if claim.attempts > MAX_ATTEMPTS:
+                message = f"A worker crashed or timed out on this photo {MAX_ATTEMPTS} times."
+                raise PhotoError("worker_crashed", message)
+            if claim.state is None:
+                return job, begin(archive, job)
+            return job, take_over(archive, job, claim.state, needs_pixels)
+        except PhotoError as error:
+            failure = Failure.of(error)
+        self._fleet.finish(job, failure)
+        return None
 
     def _send_on(self, cursor: int, moves: list[Move]) -> None:
         if not moves:
@@ -100,8 +93,7 @@ class Runner:
         self._fleet.queues.send(tickets)
         # A worker that was overtaken may have written a working copy after the job's end.
         for job_id in {move.id for move in moves} - {ticket.job_id for ticket in tickets}:
-            if self._fleet.archive.outcomes.get(job_id):
-                self._fleet.archive.delete_working_copy(job_id)
+            self._fleet.archive.delete_working_copy(job_id)
 
     def _record_time(self, stage: str, seconds: float, photos: int) -> None:
         each = seconds / photos

@@ -1,4 +1,4 @@
-"""Requeues the jobs that Celery has dropped: expired leases and lost messages."""
+"""Requeues the jobs that no message names: expired leases, ended delays and lost messages."""
 
 import logging
 
@@ -7,7 +7,7 @@ from phonebrand_shared import metrics
 from phonebrand_shared.connection import server_time
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import LANES
-from phonebrand_shared.ledger import Ticket
+from phonebrand_shared.ledger.jobs import Ticket
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 def sweep(fleet: Fleet) -> None:
     # Singly, so that a photo that kills its worker takes no other with it a second time.
     fleet.queues.send(_noted("lease_expired", fleet.ledger.expire_leases()), singly=True)
+    fleet.queues.send(_noted("passing_fault", fleet.ledger.end_delays()))
 
     # A queue is first in, first out. So a job's message is lost if the job was queued well before
     # the message now at the head. However long a backlog is, that is true of none of its jobs.
@@ -25,7 +26,7 @@ def sweep(fleet: Fleet) -> None:
             lost = fleet.ledger.requeue(stage, lane, head - fleet.settings.lease_seconds / 2)
             fleet.queues.send(_noted("message_lost", lost))
 
-    fleet.ledger.trim(fleet.settings.index_size)
+    fleet.index.trim(fleet.settings.index_size)
 
 
 def _noted(cause: str, tickets: list[Ticket]) -> list[Ticket]:

@@ -9,7 +9,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
@@ -20,25 +20,36 @@ from phonebrand.errors import ModelError, PhotoError
 from phonebrand.model import Model
 from phonebrand.stage import Resources
 from phonebrand_shared import metrics
+from phonebrand_shared.chores import Turns, every
 from phonebrand_shared.connection import OUTAGES
+from phonebrand_shared.erasure import keep_erased
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.queues import TASK
 from phonebrand_shared.registry import wait_for_gateways
 from phonebrand_shared.settings import Settings
-from phonebrand_workers.chores import every
+from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
+from phonebrand_workers.courier import Courier
 from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
 from phonebrand_workers.leases import Leases
 from phonebrand_workers.models import Models
-from phonebrand_workers.recovery import refill_index, resume_open_jobs
+from phonebrand_workers.recovery import refill_index, restore_outbox, resume_open_jobs
+from phonebrand_workers.retention import apply_retention, drop_stale_working_copies
 from phonebrand_workers.runner import Runner
 from phonebrand_workers.sweeper import sweep
 
 _SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs, fleet-wide
-    feed: 0.05,
-    sweep: 1,
+    feed: 0.1,
     hurry_starved: STARVED_SECONDS,
+    sweep: 1,
+    list_batches: 0.5,
+    tend_batches: 0.5,
     resume_open_jobs: 15,
-    refill_index: 1,
+    resume_batches: 15,
+    refill_index: 2,
+    restore_outbox: 300,
+    keep_erased: 60,
+    drop_stale_working_copies: 300,
+    apply_retention: 3600,
 }
 
 log = logging.getLogger(__name__)
@@ -112,10 +123,8 @@ class Worker:
         through_outages = Retrying(retry=retry_if_exception_type(OUTAGES), wait=wait_fixed(1))
         try:
             through_outages(self._load_first, fleet, models)
-        except (
-            ModelError,
-            PhotoError,
-        ) as error:  # Celery would log it and carry on without a model
+        except (ModelError, PhotoError) as error:
+            # Celery would log it and carry on without a model.
             self._load_failures.put(str(error))
             os.kill(os.getppid(), signal.SIGTERM)
             os._exit(1)
@@ -138,8 +147,10 @@ class Worker:
 
         every(settings.lease_seconds / 8, heartbeat)
         every(0.5, try_model)
+        every(0.2, Courier(fleet).deliver_due)
+        turns = Turns(fleet.redis)
         for chore, seconds in _SHARED_CHORES.items():
-            every(min(seconds, 1), _in_turns(chore, seconds, fleet))
+            turns.every(seconds, partial(chore, fleet), chore.__name__)
 
     def _load_first(self, fleet: Fleet, models: Models) -> None:
         """An offered model is promoted the first time only, so a restart undoes no later change."""
@@ -154,12 +165,3 @@ class Worker:
             log.warning("The fleet has moved on from that model, to %s", serving.version)
         models.load(serving)
         metrics.start_at_zero(serving)
-
-
-def _in_turns(chore: Callable[[Fleet], None], seconds: float, fleet: Fleet) -> Callable[[], None]:
-    @wraps(chore)
-    def take_turn() -> None:
-        if fleet.roster.take_turn(chore.__name__, seconds):
-            chore(fleet)
-
-    return take_turn

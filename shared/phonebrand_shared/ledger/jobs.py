@@ -1,19 +1,20 @@
-"""The live state of jobs, in Redis. A Celery message is a hint; the ledger says what is due."""
+"""The live state of open jobs. A Celery message is a hint; the ledger says what is due."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from phonebrand.bundle import STAGES
+from phonebrand_shared.batches.record import mark_of, number_of
 from phonebrand_shared.connection import KEY_PREFIX, server_time
-from phonebrand_shared.index import index_entry
 from phonebrand_shared.job import LANES, Job, Lane
+from phonebrand_shared.ledger.index import filing
+from phonebrand_shared.ledger.script import AT_ONCE, Script
 from phonebrand_shared.status import QueueStatus
 
 FINISHED_CHANNEL = f"{KEY_PREFIX}finished"
-_AT_ONCE = 1000  # keeps each script short, since Redis runs nothing beside it
+FIRST_DELAY_SECONDS = 0.5
+_LONGEST_DELAY_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -45,60 +46,58 @@ class Move:
 class Ledger:
     def __init__(self, redis: Any) -> None:
         self._redis = redis
-        self._script = redis.register_script(Path(__file__).with_suffix(".lua").read_text())
+        self._run = Script(redis)
 
     def enrol(self, job: Job, first_stage: str) -> list[Ticket]:
         """Start the job's route, unless the ledger has the job. Bulk joins the backlog."""
-        return self._tickets("enrol", entry=index_entry(job), lane=job.lane, stage=first_stage)
+        return tickets(self._run("enrol", entry=opening(job), stage=first_stage))
 
     def admit(self, limit: int) -> list[Ticket]:
         """Move the oldest of the backlog to their first queue."""
-        return self._tickets("admit", limit=limit)
+        return tickets(self._run("admit", limit=limit))
 
     def claim(self, ids: Sequence[str], cursor: int, seconds: float) -> list[Claim]:
         """Lease those of the jobs that are waiting at `cursor`."""
         rows = self._run("claim", ids=ids, cursor=cursor, seconds=seconds)
-        return [Claim(Job.model_validate_json(row[0]), row[1], row[2]) for row in rows]
+        return [Claim(Job.model_validate_json(row[0]), row[1], int(row[2])) for row in rows]
 
     def renew(self, ids: Sequence[str], seconds: float) -> None:
         self._run("renew", ids=ids, seconds=seconds)
 
     def release(self, ids: Sequence[str], cursor: int) -> None:
-        """Hand back what one claim leased, with its attempt. The sweeper sends it on, later."""
-        self._run("release", ids=ids, cursor=cursor, refund=len(ids) == 1)
+        """Hand back what one claim leased, with its attempt. Each time, its delay doubles."""
+        delays = {"first": FIRST_DELAY_SECONDS, "longest": _LONGEST_DELAY_SECONDS}
+        self._run("release", ids=ids, cursor=cursor, refund=len(ids) == 1, **delays)
 
     def advance(self, cursor: int, moves: Sequence[Move]) -> list[Ticket]:
         """Compare and set: only the jobs still at `cursor` move."""
-        return self._tickets("advance", cursor=cursor, moves=[asdict(move) for move in moves])
+        return tickets(self._run("advance", cursor=cursor, moves=list(map(asdict, moves))))
 
-    def finish(self, job: Job) -> bool:
-        """Record an outcome that the store holds. False if it was recorded already."""
-        entry, created = index_entry(job), job.created_at.timestamp()
-        return bool(self._run("finish", entry=entry, created=created, channel=FINISHED_CHANNEL))
+    def finish(self, jobs: Sequence[Job]) -> list[Job]:
+        """Record outcomes that the store holds, and give those that were not recorded already."""
+        new = self._run("finish", entries=list(map(_ending, jobs)), channel=FINISHED_CHANNEL)
+        return [job for job in jobs if job.id in new]
 
     def expire_leases(self) -> list[Ticket]:
-        return self._tickets("expire_leases", limit=_AT_ONCE)
+        return tickets(self._run("expire_leases", limit=AT_ONCE))
+
+    def end_delays(self) -> list[Ticket]:
+        return tickets(self._run("end_delays", limit=AT_ONCE))
 
     def requeue(self, stage: str, lane: Lane, queued_before: float) -> list[Ticket]:
-        return self._tickets(
-            "requeue", stage=stage, lane=lane, before=queued_before, limit=_AT_ONCE
-        )
+        rows = self._run("requeue", stage=stage, lane=lane, before=queued_before, limit=AT_ONCE)
+        return tickets(rows)
 
     def oldest(self, stage: str, lane: Lane, waited_seconds: float, limit: int) -> list[Ticket]:
-        return self._tickets("oldest", stage=stage, lane=lane, seconds=waited_seconds, limit=limit)
+        rows = self._run("oldest", stage=stage, lane=lane, seconds=waited_seconds, limit=limit)
+        return tickets(rows)
 
-    def trim(self, keep: int) -> None:
-        """Forget the oldest finished jobs. The store still has them."""
-        self._run("trim", keep=keep, limit=_AT_ONCE)
-
-    def jobs(self, ids: Sequence[str]) -> list[Job | None]:
+    def open_jobs(self, ids: Sequence[str]) -> list[Job | None]:
         pipeline = self._redis.pipeline(transaction=False)
         for job_id in ids:
             pipeline.hmget(f"{KEY_PREFIX}job:{job_id}", "record", "status")
         return [
-            Job.model_validate_json(record).model_copy(update={"status": status})
-            if record
-            else None
+            Job.model_validate_json(record).having(status=status) if record else None
             for record, status in pipeline.execute()
         ]
 
@@ -106,6 +105,12 @@ class Ledger:
         """The stage that the backlog's oldest job starts at. None if there is no backlog."""
         stage: str | None = self._run("backlog_stage")
         return stage
+
+    def count_waiting(self, lane: Lane) -> int:
+        return int(self._run("count_waiting", stages=STAGES, lane=lane))
+
+    def count_delayed(self) -> int:
+        return int(self._redis.zcard(f"{KEY_PREFIX}delayed"))
 
     def queues(self) -> list[QueueStatus]:
         sets: dict[tuple[str, Lane], str] = {("backlog", "bulk"): "backlog"}
@@ -124,11 +129,20 @@ class Ledger:
             for (queue, lane), depth, first in zip(sets, replies[::2], replies[1::2], strict=True)
         ]
 
-    def _tickets(self, operation: str, **arguments: object) -> list[Ticket]:
-        return [
-            Ticket(job_id, int(cursor), stage, lane, float(queued_at))
-            for job_id, cursor, stage, lane, queued_at in self._run(operation, **arguments)
-        ]
 
-    def _run(self, operation: str, **arguments: object) -> Any:
-        return self._script(args=[KEY_PREFIX, operation, json.dumps(arguments)])
+def tickets(rows: list[list[Any]]) -> list[Ticket]:
+    return [
+        Ticket(job_id, int(cursor), stage, lane, float(queued_at))
+        for job_id, cursor, stage, lane, queued_at in rows
+    ]
+
+
+def opening(job: Job) -> dict[str, object]:
+    return {"id": job.id, "facets": filing(job), "lane": job.lane, "record": job.model_dump_json()}
+
+
+def _ending(job: Job) -> dict[str, object]:
+    entry: dict[str, object] = {"id": job.id, "facets": filing(job)}
+    if job.batch:
+        entry["mark"] = {"batch": job.batch, "number": number_of(job.id), "letter": mark_of(job)}
+    return entry

@@ -1,0 +1,1 @@
+"""Batches: many photos of the store, run as one."""

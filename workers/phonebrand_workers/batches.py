@@ -1,0 +1,52 @@
+"""Sees open batches through: lists their photos, counts their jobs, and closes them."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from phonebrand_shared.batches.listing import list_more, needs_listing
+from phonebrand_shared.batches.record import StoredBatch
+from phonebrand_shared.batches.tally import tally
+from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.layout import Place
+from phonebrand_workers.recovery import skipping_damage
+
+_LISTING_SECONDS = 5  # before the next batch has its turn
+
+
+def list_batches(fleet: Fleet) -> None:
+    def list_one(batch: StoredBatch) -> None:
+        if needs_listing(batch):
+            list_more(fleet, batch, _LISTING_SECONDS)
+
+    _each(fleet, fleet.batch_ledger.ids(), list_one)
+
+
+def tend_batches(fleet: Fleet, ids: list[str] | None = None) -> None:
+    def tend(batch: StoredBatch) -> None:
+        if (counted := tally(fleet, batch)).finished_at:
+            _close(fleet, counted)
+
+    _each(fleet, fleet.batch_ledger.ids() if ids is None else ids, tend)
+
+
+def resume_batches(fleet: Fleet) -> None:
+    tend_batches(fleet, sorted(set(fleet.manifests.open_ids()) - set(fleet.batch_ledger.ids())))
+
+
+def _each(fleet: Fleet, ids: list[str], work: Callable[[StoredBatch], None]) -> None:
+    for batch_id in ids:
+        with skipping_damage(batch_id):
+            if batch := fleet.manifests.get(batch_id):
+                work(batch)
+
+
+def _close(fleet: Fleet, batch: StoredBatch) -> None:
+    if not batch.is_listed:  # uploads that never became jobs could not be erased as jobs
+        uploads = f"{Place.BATCH_PHOTOS}{batch.id}/"
+        last = fleet.manifests.entry(batch, batch.total - 1).name if batch.total else ""
+        keys = (uploads + name for name in fleet.store.names(uploads, last))
+        while some := list(islice(keys, 100)):
+            fleet.at_once(fleet.store.delete, some)
+    fleet.outbox.post("batch", batch.id, batch.kiosk)
+    fleet.manifests.close(batch.id)
+    fleet.batch_ledger.close(batch.id)

@@ -1,0 +1,54 @@
+"""Deletes old objects of ours. A batch's source is never in one of these places."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+from phonebrand_shared.batches.record import ID_LENGTH
+from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.layout import Place
+
+_WORKING_COPIES_LAST = timedelta(minutes=10)
+
+
+def drop_stale_working_copies(fleet: Fleet) -> None:
+    """Those that a worker wrote after its job's end, and then died before it could notice."""
+    _expire(fleet, Place.WORK, datetime.now(UTC) - _WORKING_COPIES_LAST)
+
+
+def apply_retention(fleet: Fleet) -> None:
+    """A photo goes with its result at the latest, since it could no longer be erased by its id."""
+    photo_days, result_days = fleet.settings.keep_photos_days, fleet.settings.keep_results_days
+    if not (photo_days or result_days):
+        return
+    now = datetime.now(UTC)
+    open_jobs = set(fleet.archive.open.ids())
+    open_batches = list(filter(None, map(fleet.manifests.get, fleet.manifests.open_ids())))
+
+    before = now - timedelta(days=min(filter(None, (photo_days, result_days))))
+    _expire(fleet, Place.ORIGINALS, before, lambda name: name.partition("-")[0] in open_jobs)
+    in_use = tuple(batch.prefix for batch in open_batches)
+    _expire(
+        fleet, Place.BATCH_PHOTOS, before, lambda n: (Place.BATCH_PHOTOS + n).startswith(in_use)
+    )
+    if not result_days:
+        return
+
+    before = now - timedelta(days=result_days)
+    needed = {b for batch in open_batches for b in (batch.id, batch.rerun_of, batch.retry_of)}
+    _expire(fleet, Place.BATCHES, before, needed.__contains__)
+    batches = set(fleet.store.names(Place.BATCHES))  # a batch's results go together, after it
+    for place in (Place.BATCH_PAGES, Place.BATCH_FAILURES, Place.OUTCOME):
+        _expire(fleet, place, before, lambda n: n[:ID_LENGTH] in batches or n in open_jobs)
+    _expire(fleet, Place.RESULTS, before)
+
+
+def _expire(
+    fleet: Fleet, place: Place, before: datetime, is_kept: Callable[[str], bool] = lambda _: False
+) -> None:
+    old = (name for name, at in fleet.store.dates(place) if at < before and not is_kept(name))
+    while names := list(islice(old, 100)):
+        if place == Place.OUTCOME:
+            fleet.index.forget(names)
+        for name in names:
+            fleet.store.delete(place + name)
