@@ -11,6 +11,7 @@ from phonebrand_shared.settings import Settings
 if TYPE_CHECKING:
     from phonebrand import Model, Recognizer
     from phonebrand.stage import Resources
+    from phonebrand_shared.client import Client
     from phonebrand_shared.fleet import Fleet
     from phonebrand_shared.store import Store
 
@@ -20,6 +21,16 @@ def recognizer(model: "Model | Path | None") -> "Recognizer":
 
     settings = Settings.load()
     return Recognizer(model, brands_file=settings.brands_file, resources=resources(settings))
+
+
+@contextmanager
+def client(patience: float = 60) -> Iterator["Client"]:
+    """Fails at once if there is no gateway, since that is more often a wrong address."""
+    from phonebrand_shared.client import Client
+
+    with Client(patience=patience) as connected:
+        connected.ping()
+        yield connected
 
 
 def resources(settings: Settings) -> "Resources":

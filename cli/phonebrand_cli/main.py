@@ -8,14 +8,17 @@ import typer
 
 from phonebrand.errors import PhonebrandError
 from phonebrand_cli.commands import (
+    batch,
     brands,
     client,
+    jobs,
     keys,
     models,
     parts,
     recognition,
     single_machine,
     training,
+    webhooks,
 )
 
 app = typer.Typer(
@@ -26,9 +29,8 @@ app = typer.Typer(
 )
 for group in (recognition, training, single_machine, client, parts):
     app.add_typer(group.app)
-app.add_typer(keys.app, name="keys")
-app.add_typer(models.app, name="models")
-app.add_typer(brands.app, name="brands")
+for group in (batch, jobs, keys, webhooks, models, brands):
+    app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 
 def run() -> None:

@@ -16,18 +16,22 @@ _COLOURS = {"accept": "green", "review": "yellow", "retake": "magenta"}
 
 def report(results: Iterable[Result], total: int, as_json: bool, with_ids: bool = False) -> None:
     """Print each result as it comes, then exit with status 1 if any is an error."""
-    console = Console(soft_wrap=True)
     if sys.stderr.isatty() and not sys.stdout.isatty():  # on a terminal, the lines are the progress
         results = _with_progress(results, total)
-    any_failed = False
+    if print_results(results, as_json, with_ids):
+        raise typer.Exit(1)
+
+
+def print_results(results: Iterable[Result], as_json: bool, with_ids: bool) -> bool:
+    """True if any is an error."""
+    console, any_failed = Console(soft_wrap=True), False
     for result in results:
         any_failed |= result.error is not None
         if as_json:
             print(result.model_dump_json(), flush=True)
         else:
             console.print(_line(result, with_ids))
-    if any_failed:
-        raise typer.Exit(1)
+    return any_failed
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,6 @@
 """Many photos or ids through the client, where one that is refused does not stop the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +12,22 @@ from phonebrand.verdict import Failure, Result
 from phonebrand_shared.client import Client, GatewayError
 from phonebrand_shared.job import Job
 
-_UPLOADS_AT_ONCE = 4
+UPLOADS_AT_ONCE = 4
 
 
-class UnknownJob(Result):
+class RefusedJob(Result):
     id: str
+
+
+@contextmanager
+def uploading(client: Client) -> Iterator[ThreadPoolExecutor]:
+    threads, patience = ThreadPoolExecutor(UPLOADS_AT_ONCE), client.transport.patience
+    try:
+        yield threads
+    finally:
+        client.transport.patience = 0  # so that uploads still retrying do not hold up the exit
+        threads.shutdown(cancel_futures=True)
+        client.transport.patience = patience
 
 
 @contextmanager
@@ -32,25 +43,32 @@ def submit_all(
             return Result(error=Failure.of(error))
 
     def follow(photo: Path, sent: Result) -> Result:
-        result = client.wait(sent) if wait and isinstance(sent, Job) else sent
+        result = _awaited(client, sent) if wait else sent
         # The gateway is told only the file's name; the user sees the path that they gave.
         return result.model_copy(update={"file": display_name(photo)})
 
-    uploads = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
-    try:
-        yield map(follow, photos, uploads.map(send, photos))
-    finally:
-        client.patience = 0  # so that uploads still retrying do not hold up the exit
-        uploads.shutdown(cancel_futures=True)
+    with uploading(client) as threads:
+        yield map(follow, photos, threads.map(send, photos))
 
 
-def look_up(client: Client, job_id: str, wait: bool) -> Result:
+def for_each_id(
+    client: Client, call: Callable[[str], Job], ids: Sequence[str], wait: bool = False
+) -> Iterator[Result]:
+    results = [refusal_as_result(call, job_id) for job_id in ids]
+    return (_awaited(client, result) if wait else result for result in results)
+
+
+def refusal_as_result(call: Callable[[str], Result], job_id: str) -> Result:
     try:
-        job = client.get(job_id)
+        return call(job_id)
     except GatewayError as error:
-        if error.status != 404:
+        if error.status not in (404, 409):
             raise
-        return UnknownJob(
-            id=display_name(job_id), error=Failure(code=error.code, message=str(error))
-        )
-    return client.wait(job) if wait else job
+        failure = Failure(code=error.code, message=str(error))
+        return RefusedJob(id=display_name(job_id), error=failure)
+
+
+def _awaited(client: Client, result: Result) -> Result:
+    if isinstance(result, Job):
+        return refusal_as_result(lambda _: client.wait(result), result.id)  # it may be erased
+    return result

@@ -1,10 +1,22 @@
 """Commands that talk to a gateway, at PHONEBRAND_URL with PHONEBRAND_API_KEY."""
 
+import math
+import signal
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, OneJson, Photos, Thorough, Wait
+from phonebrand_cli.commands.options import (
+    AsJson,
+    JobIds,
+    OneJson,
+    Photos,
+    Reference,
+    Thorough,
+    Wait,
+)
 
 app = typer.Typer()
 
@@ -16,38 +28,39 @@ def submit(
     as_json: AsJson = False,
     live: Annotated[bool, typer.Option("--live", help="Use the live lane, not bulk.")] = False,
     thorough: Thorough = False,
-    reference: Annotated[str | None, typer.Option(help="Your own label for these jobs.")] = None,
+    reference: Reference = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on sending a folder's new photos, live.")
+    ] = False,
 ) -> None:
     """Send photos to a running fleet."""
     from phonebrand.files import find_photos
+    from phonebrand_cli import from_settings
     from phonebrand_cli.output import report
     from phonebrand_cli.submission import submit_all
-    from phonebrand_shared.client import Client
 
-    photos = find_photos(paths)
-    with Client() as client:
-        client.ping()
-        lane = "live" if live else "bulk"
-        with submit_all(
+    if watch:
+        _watch(paths, wait, as_json, reference)
+        return
+    photos, lane = find_photos(paths), "live" if live else "bulk"
+    with (
+        from_settings.client() as client,
+        submit_all(
             client, photos, wait=wait, lane=lane, thorough=thorough, reference=reference
-        ) as jobs:
-            report(jobs, len(photos), as_json, with_ids=True)
+        ) as jobs,
+    ):
+        report(jobs, len(photos), as_json, with_ids=True)
 
 
 @app.command()
-def result(
-    ids: Annotated[list[str], typer.Argument(help="Job ids.")],
-    wait: Wait = False,
-    as_json: AsJson = False,
-) -> None:
+def result(ids: JobIds, wait: Wait = False, as_json: AsJson = False) -> None:
     """Look jobs up by their ids."""
+    from phonebrand_cli import from_settings
     from phonebrand_cli.output import report
-    from phonebrand_cli.submission import look_up
-    from phonebrand_shared.client import Client
+    from phonebrand_cli.submission import for_each_id
 
-    with Client() as client:
-        client.ping()
-        report((look_up(client, job_id, wait) for job_id in ids), len(ids), as_json, with_ids=True)
+    with from_settings.client() as client:
+        report(for_each_id(client, client.get, ids, wait), len(ids), as_json, with_ids=True)
 
 
 @app.command()
@@ -61,7 +74,10 @@ def status(as_json: OneJson = False) -> None:
     if as_json:
         print(fleet.model_dump_json())
         return
-    print(f"model {fleet.model}")
+    print(
+        f"model {fleet.model}; {fleet.open_batches} open batches, {fleet.delayed} delayed jobs, "
+        f"{fleet.undelivered_events} undelivered events"
+    )
     print_table(
         ["queue", "lane", "workers", "waiting", "oldest"],
         [
@@ -75,3 +91,19 @@ def status(as_json: OneJson = False) -> None:
             for q in fleet.queues
         ],
     )
+
+
+def _watch(paths: list[Path], wait: bool, as_json: bool, reference: str | None) -> None:
+    from phonebrand_cli.output import print_results
+    from phonebrand_cli.watching import Watcher
+    from phonebrand_shared.client import Client
+    from phonebrand_shared.settings import Settings
+
+    if len(paths) != 1 or not paths[0].is_dir():
+        raise typer.BadParameter("--watch takes one folder")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    journals = Settings.load().data_dir / "watched"
+    with suppress(KeyboardInterrupt), Client(patience=math.inf) as client:
+        watcher = Watcher(client, paths[0], journals, wait=wait, reference=reference)
+        with closing(watcher.results()) as results:
+            print_results(results, as_json, with_ids=True)

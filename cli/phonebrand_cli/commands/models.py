@@ -53,7 +53,7 @@ def list_models(as_json: OneJson = False, data_dir: DataDir = None) -> None:
     from phonebrand_cli.reports import percent
 
     registry = _registry(data_dir)
-    serving = registry.promoted() or registry.built_in()
+    serving = registry.serving()
     rows = []
     for version, pushed in registry.pushed().items():
         state, training = "serving" if version == serving else "", None
@@ -137,7 +137,7 @@ def _named(name: str | None, data_dir: Path | None) -> "Model":
     if name and Path(name).is_dir():
         return Model.load(name)
     registry = _registry(data_dir)
-    if version := name or registry.promoted() or registry.built_in():
+    if version := name or registry.serving():
         return registry.model(version)
     raise PhonebrandError("No model is serving. Name two.")
 

@@ -22,3 +22,5 @@ ModelOut = Annotated[Path, typer.Option("--out", help="The model folder to write
 Labelled = Annotated[
     Path, typer.Argument(help="A folder for each brand, or a file,brand table.", exists=True)
 ]
+Reference = Annotated[str | None, typer.Option(help="Your own label for these jobs.")]
+JobIds = Annotated[list[str], typer.Argument(help="Job ids.")]

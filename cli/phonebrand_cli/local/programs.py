@@ -1,4 +1,4 @@
-"""Finds `redis-server` and `minio`: on PATH, or else conda-forge's, installed once."""
+"""Finds a server's program: on PATH, or else conda-forge's, installed once."""
 
 import asyncio
 import shutil
@@ -9,10 +9,8 @@ from filelock import FileLock
 
 from phonebrand.errors import PhonebrandError
 
-_PACKAGES = {"redis-server": "redis-server >=7", "minio": "minio-server >=2025"}
 
-
-def find_program(name: str) -> str:
+def find_program(name: str, package: str) -> str:
     if on_path := shutil.which(name):
         return on_path
     # Installed in place, since conda writes the prefix into the programs; the marker says whole.
@@ -21,17 +19,17 @@ def find_program(name: str) -> str:
     if not marker.exists():
         with FileLock(prefix.with_suffix(".lock")):
             if not marker.exists():
-                _install(name, prefix)
+                _install(name, package, prefix)
                 marker.touch()
     return str(prefix / "bin" / name)
 
 
-def _install(name: str, prefix: Path) -> None:
+def _install(name: str, package: str, prefix: Path) -> None:
     import rattler
 
     async def install() -> None:
         system = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], [_PACKAGES[name]], virtual_packages=system)
+        records = await rattler.solve(["conda-forge"], [package], virtual_packages=system)
         await rattler.install(records, prefix)
 
     shutil.rmtree(prefix, ignore_errors=True)

@@ -64,7 +64,7 @@ def _redis(data_dir: Path) -> tuple[Part, dict[str, str]]:
         f"bind 127.0.0.1\nport {port}\nrequirepass {password}\n"
         'appendonly yes\nsave ""\nmaxmemory-policy noeviction\n',
     )
-    command = [find_program("redis-server"), "./redis.conf"]
+    command = [find_program("redis-server", "redis-server >=7"), "./redis.conf"]
     part = Part("redis", command, os.environ.copy(), folder, data_dir / "redis.log")
     return part, {"redis_url": f"redis://:{password}@127.0.0.1:{port}"}
 
@@ -79,7 +79,13 @@ def _minio(data_dir: Path) -> tuple[Part, dict[str, str]]:
         "MINIO_BROWSER": "off",
         "MINIO_UPDATE": "off",  # it would report to MinIO's makers at each start
     }
-    command = [find_program("minio"), "server", "--quiet", "--address", address]
+    command = [
+        find_program("minio", "minio-server >=2025"),
+        "server",
+        "--quiet",
+        "--address",
+        address,
+    ]
     command += ["--certs-dir", "certs", "./objects"]
     access = {"s3_url": f"http://{address}", "s3_access_key": user, "s3_secret_key": password}
     return Part("minio", command, environment, folder, data_dir / "minio.log"), access
