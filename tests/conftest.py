@@ -1,5 +1,6 @@
 import os
 import uuid
+from contextlib import suppress
 from importlib.resources import files
 
 import pytest
@@ -10,9 +11,12 @@ from phonebrand_cli.local.fleet import start_servers
 from phonebrand_cli.local.supervisor import Supervisor
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.settings import Settings
+from phonebrand_shared.store import Store, StoreUnavailable
 from tests.support import toy
 from tests.support.pictures import write_labelled
 from tests.support.processes import run
+from tests.support.seaweed import seaweed
+from tests.support.stepping import Hands
 
 # A developer's own settings must not point the tests at a real fleet.
 for name in [name for name in os.environ if name.startswith("PHONEBRAND_")]:
@@ -58,9 +62,38 @@ def servers(tmp_path_factory):
         yield start_servers(supervisor, settings).settings
 
 
+@pytest.fixture(scope="session")
+def seaweed_servers(servers, tmp_path_factory):
+    part, access = seaweed(tmp_path_factory.mktemp("seaweed"))
+    settings = Settings.load(**dict(servers) | access)
+
+    def takes_writes():
+        with suppress(StoreUnavailable):
+            store = Store(settings)
+            store.ensure_bucket()
+            store.put("ready", b"yes")
+            return True
+
+    with Supervisor() as supervisor:
+        supervisor.start([part], takes_writes)
+        yield settings
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("storage"):
+        stores = {"minio": "servers", "seaweedfs": "seaweed_servers"}
+        metafunc.parametrize("fleet", stores.values(), indirect=True, ids=stores)
+
+
 @pytest.fixture
-def fleet(servers):
+def hands(fleet):
+    return Hands(fleet)
+
+
+@pytest.fixture
+def fleet(request):
     """An empty Redis, and a bucket that holds only the toy model."""
+    servers = request.getfixturevalue(getattr(request, "param", "servers"))
     fleet = Fleet(servers.model_copy(update={"s3_bucket": f"test-{uuid.uuid4().hex}"}))
     fleet.redis.flushall()
     fleet.prepare()

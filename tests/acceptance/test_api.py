@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from phonebrand_cli.local.servers import SCRATCH
 from phonebrand_shared.job import JobQuery
 from tests.support.pictures import png_claiming
-from tests.support.processes import eventually, json_lines, run, up
+from tests.support.processes import eventually, json_lines, problem, run, up
 
 WAIT = {"Prefer": "wait=60"}
 
@@ -28,12 +28,6 @@ def running(tmp_path_factory):
 @pytest.fixture
 def photo(samples):
     return samples[0].read_bytes()
-
-
-def problem(response):
-    assert response.headers["Content-Type"] == "application/problem+json"
-    assert response.json()["status"] == response.status_code
-    return response.status_code, response.json()["code"]
 
 
 def metrics(running):

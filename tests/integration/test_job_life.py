@@ -1,8 +1,5 @@
 """The order of writes, on a real Redis and MinIO, with the test in the workers' place."""
 
-import base64
-import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -10,74 +7,46 @@ import pytest
 from redis import RedisError
 
 from phonebrand import Model, ModelError, PhonebrandError
-from phonebrand.stage import Resources
 from phonebrand.verdict import Failure
-from phonebrand_shared.fleet import Fleet, IdempotencyConflict
+from phonebrand_shared.connection import server_time
+from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import JobQuery
-from phonebrand_shared.ledger import Move
+from phonebrand_shared.ledger import jobs as ledger_jobs
+from phonebrand_shared.ledger.jobs import Move
 from phonebrand_shared.queues import list_key
+from phonebrand_shared.refusals import Conflict
+from phonebrand_shared.retries import retry
 from phonebrand_shared.store import StoreUnavailable
 from phonebrand_workers import feeder
-from phonebrand_workers.leases import Leases
-from phonebrand_workers.models import Models
 from phonebrand_workers.recovery import refill_index, resume_open_jobs
-from phonebrand_workers.runner import MAX_ATTEMPTS, Runner
+from phonebrand_workers.runner import MAX_ATTEMPTS
 from phonebrand_workers.sweeper import sweep
 from tests.support import toy
+from tests.support.processes import eventually
+from tests.support.stepping import failing_with, messages, outlast_lease, places
 
 KEYED = "a" * 32
 
 
-def messages(fleet, stage="embed", lane="live"):
-    """The job ids in each queued message, next first."""
-    queued = reversed(fleet.redis.lrange(list_key(stage, lane), 0, -1))
-    return [json.loads(base64.b64decode(json.loads(raw)["body"]))[0][1] for raw in queued]
-
-
-def outlast_lease(fleet):
-    time.sleep(fleet.settings.lease_seconds + 0.1)
-
-
-def failing_with(error):
-    def fail(*_):
-        raise error
-
-    return fail
-
-
-@pytest.fixture
-def leases(fleet):
-    return Leases(fleet.ledger, fleet.settings.lease_seconds)
-
-
-@pytest.fixture
-def runner(fleet, leases):
-    return Runner(fleet, Models(toy.BUNDLE.stages, Resources(None, "cpu")), leases)
-
-
-def walk(runner, *jobs):
-    for cursor in range(len(toy.BUNDLE.route)):
-        runner.run_step(cursor, [job.id for job in jobs])
-
-
-def test_a_finished_job_leaves_its_photo_and_outcome_and_nothing_else(fleet, runner):
+@pytest.mark.storage
+def test_a_finished_job_leaves_its_photo_and_outcome_and_nothing_else(fleet, hands):
     job = toy.accept(fleet)
     assert messages(fleet) == [[job.id]]
-    walk(runner, job)
+    hands.walk(job)
     assert fleet.find(job.id).final_brand == "apple"
-    kept = sorted(name.partition("/")[0] for name in fleet.store.names(""))
-    assert kept == ["fleet-id", "models", "outcome", "photos"]
+    assert places(fleet) == ["originals", "outcome"]
     assert not any(queue.depth for queue in fleet.ledger.queues())
 
 
-def test_a_repeated_message_does_nothing(fleet, runner):
+def test_a_repeated_message_does_nothing(fleet, hands):
     job = toy.accept(fleet)
-    runner.run_step(0, [job.id])
-    runner.run_step(0, [job.id])
+    hands.run_step(0, [job.id])
+    hands.run_step(0, [job.id])
     assert messages(fleet, "fuse") == [[job.id]]
     assert fleet.ledger.advance(0, [Move(job.id, 1, "fuse", "{}")]) == []
 
 
+@pytest.mark.storage
 def test_of_racing_outcomes_one_stands_everywhere(fleet):
     job = toy.accept(fleet)
     outcomes = [toy.verdict("sony"), toy.verdict("lg"), Failure(code="x", message="y")] * 3
@@ -88,34 +57,36 @@ def test_of_racing_outcomes_one_stands_everywhere(fleet):
     assert fleet.find(job.id) == fleet.archive.outcomes.get(job.id) == standing
 
 
+@pytest.mark.storage
 def test_racing_photos_under_one_key_make_one_job(fleet):
     def submit(cue):
         try:
             return toy.accept(fleet, toy.photo(cue), id=KEYED).sha256
-        except IdempotencyConflict:
+        except Conflict:
             return None
 
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(submit, [10, 11] * 4))
     job = fleet.find(KEYED)
     assert sorted(answers, key=bool) == [None] * 4 + [job.sha256] * 4
-    assert list(fleet.store.names("photos/")) == [f"{KEYED}-{job.sha256}"]
+    assert list(fleet.store.names("originals/")) == [f"{KEYED}-{job.sha256}"]
     assert messages(fleet) == [[KEYED]]
 
 
-def test_a_key_outlives_the_index(fleet, runner):
-    walk(runner, toy.accept(fleet, id=KEYED))
-    fleet.ledger.trim(keep=0)
+@pytest.mark.storage
+def test_a_key_outlives_the_index(fleet, hands):
+    hands.walk(toy.accept(fleet, id=KEYED))
+    fleet.index.trim(keep=0)
     assert not fleet.redis.keys("phonebrand:index:*")
     assert toy.accept(fleet, id=KEYED).status == "done"
-    with pytest.raises(IdempotencyConflict):
+    with pytest.raises(Conflict):
         toy.accept(fleet, toy.photo(99), id=KEYED)
 
 
-def test_bad_photos_fail_alone_in_their_chunk(fleet, runner):
+def test_bad_photos_fail_alone_in_their_chunk(fleet, hands):
     contents = [toy.photo(), toy.photo(toy.RAISES), toy.photo()[:45], toy.photo()]
     jobs = [toy.accept(fleet, content) for content in contents]
-    walk(runner, *jobs)
+    hands.walk(*jobs)
     ended = [fleet.find(job.id) for job in jobs]
     codes = [job.error.code if job.error else job.status for job in ended]
     assert codes == ["done", "recognition_failed", "truncated_image", "done"]
@@ -146,14 +117,19 @@ def test_a_lost_message_is_told_from_a_long_backlog(fleet):
     assert messages(fleet) == [[patient.id], [lost.id]]
 
 
-def test_an_outage_uses_up_no_attempts(fleet, runner, leases, monkeypatch):
-    job = toy.accept(fleet)
+def test_an_outage_uses_up_no_attempts_and_is_retried_ever_later(fleet, hands, monkeypatch):
+    monkeypatch.setattr(ledger_jobs, "FIRST_DELAY_SECONDS", 0.02)
+    job, delays = toy.accept(fleet), []
     with monkeypatch.context() as patch:
         patch.setattr(fleet.archive, "photo", failing_with(StoreUnavailable("away")))
         for _ in range(MAX_ATTEMPTS + 2):
-            runner.run_step(0, [job.id])
-            leases.tend()
-    walk(runner, job)
+            hands.run_step(0, [job.id])
+            before = server_time(fleet.redis)
+            hands.leases.tend()
+            delays.append(fleet.redis.zscore("phonebrand:delayed", job.id) - before)
+            eventually(fleet.ledger.end_delays)
+    assert all(delay >= 0.019 * 2**number for number, delay in enumerate(delays))
+    hands.walk(job)
     assert fleet.find(job.id).status == "done"
 
 
@@ -165,40 +141,42 @@ def test_a_job_that_never_reached_redis_is_resumed(fleet, monkeypatch):
     assert messages(fleet) == [[KEYED]]
 
 
-def test_a_wiped_redis_is_rebuilt_from_the_store(fleet, runner):
+@pytest.mark.storage
+def test_a_wiped_redis_is_rebuilt_from_the_store(fleet, hands):
     finished, half_way = toy.accept(fleet), toy.accept(fleet)
-    walk(runner, finished)
-    runner.run_step(0, [half_way.id])
+    hands.walk(finished)
+    hands.run_step(0, [half_way.id])
     fleet.store.put(f"open/{'0' * 32}", b"damaged")
     fleet.redis.flushall()
     assert [fleet.find(job.id).status for job in (finished, half_way)] == ["done", "queued"]
     resume_open_jobs(fleet)
     refill_index(fleet)
     assert messages(fleet) == [[half_way.id]]
-    walk(runner, half_way)
+    hands.walk(half_way)
     assert [job.id for job in fleet.search(JobQuery(status="done")).jobs] == [
         half_way.id,
         finished.id,
     ]
 
 
-def test_a_job_keeps_the_model_that_it_was_accepted_under(fleet, runner):
+def test_a_job_keeps_the_model_that_it_was_accepted_under(fleet, hands):
     short = toy.BUNDLE.having(preset="short", route=toy.BUNDLE.route[1:])
     fleet.registry.push(Model(short))
     job = toy.accept(fleet, model=short.version)
     assert messages(fleet, "fuse") == [[job.id]]
-    runner.run_step(0, [job.id])
+    hands.run_step(0, [job.id])
     assert fleet.find(job.id).status == "done"
 
 
-def test_a_job_whose_model_never_loads_fails_visibly(fleet, runner, leases, monkeypatch):
+def test_a_job_whose_model_never_loads_fails_visibly(fleet, hands, monkeypatch):
     monkeypatch.setattr(toy.Embed, "__init__", failing_with(ModelError("no weights")))
     job = toy.accept(fleet)
     statuses = []
     for _ in range(3):
-        runner.run_step(0, [job.id])
-        leases.tend()
+        hands.run_step(0, [job.id])
+        hands.leases.tend()
         statuses.append(fleet.find(job.id).status)
+        eventually(lambda: fleet.ledger.end_delays() or fleet.find(job.id).is_finished)
     assert statuses == ["running", "running", "failed"]
     assert fleet.find(job.id).error.code == "model_unavailable"
 
@@ -208,14 +186,14 @@ def test_two_stores_cannot_share_a_redis(fleet):
         Fleet(fleet.settings.model_copy(update={"s3_bucket": "another"})).prepare()
 
 
-def test_bulk_is_fed_in_time_sized_chunks_as_the_queue_drains(fleet, runner):
+def test_bulk_is_fed_in_time_sized_chunks_as_the_queue_drains(fleet, hands):
     ids = [toy.accept(fleet, lane="bulk").id for _ in range(30)]
     fleet.roster.report_pace({"embed": 0.04, "fuse": 0.001})
     assert messages(fleet, lane="bulk") == []
     feeder.feed(fleet)
     feeder.feed(fleet)
     assert messages(fleet, lane="bulk") == [ids[start : start + 5] for start in (0, 5, 10, 15)]
-    runner.run_step(0, ids[:5])
+    hands.run_step(0, ids[:5])
     feeder.feed(fleet)
     assert messages(fleet, lane="bulk")[4:] == [ids[20:25]]
 
@@ -253,3 +231,46 @@ def test_listing_filters_and_pages_without_gaps(fleet):
     assert (listed(status="queued"), listed(status="running")) == ([10, 9], [11])
     assert listed(since=jobs[3].created_at, until=jobs[6].created_at) == [5, 4, 3]
     assert listed(reference="none") == []
+
+
+def test_the_index_keeps_open_jobs_and_the_newest_finished_ones(fleet):
+    oldest_and_open, *finished = (toy.accept(fleet) for _ in range(5))
+    fleet.cancel(finished)
+    fleet.index.trim(keep=2)
+    assert fleet.search(JobQuery()).jobs == [
+        fleet.find(job.id) for job in (finished[3], finished[2], oldest_and_open)
+    ]
+    assert fleet.find(finished[0].id).status == "cancelled"
+
+
+def test_a_cancelled_job_stays_cancelled_when_its_worker_finishes(fleet, hands):
+    job = toy.accept(fleet)
+    hands.run_step(0, [job.id])
+    fleet.cancel([job])
+    fleet.finish(job, toy.verdict())
+    assert fleet.find(job.id).status == "cancelled"
+    assert places(fleet) == ["originals", "outcome"]
+
+
+def test_a_retry_is_one_new_job_and_leaves_the_failure_as_it_was(fleet, hands):
+    job = toy.accept(fleet, reference="T-1")
+    with pytest.raises(Conflict, match="queued"):
+        retry(fleet, job, job.model)
+    fleet.finish(job, Failure(code="worker_crashed", message=""))
+    failed = fleet.find(job.id)
+    first, again = (retry(fleet, failed, job.model) for _ in range(2))
+    hands.drain()
+    done = fleet.find(first.id)
+    assert (again.id, done.status, done.retry_of, done.reference) == (
+        first.id,
+        "done",
+        job.id,
+        "T-1",
+    )
+    assert fleet.search(JobQuery(status="failed")).jobs == [failed]
+
+
+@pytest.mark.parametrize(("kind", "copied"), [("PNG", True), ("JPEG", False)])
+def test_only_a_small_jpeg_goes_without_a_working_copy(fleet, hands, kind, copied):
+    hands.run_step(0, [toy.accept(fleet, toy.photo(kind=kind)).id])
+    assert ("work" in places(fleet)) == copied

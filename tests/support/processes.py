@@ -27,6 +27,12 @@ def json_lines(completed):
     return [json.loads(line) for line in completed.stdout.splitlines()]
 
 
+def problem(response):
+    assert response.headers["Content-Type"] == "application/problem+json"
+    assert response.json()["status"] == response.status_code
+    return response.status_code, response.json()["code"]
+
+
 def eventually(probe, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
@@ -48,8 +54,8 @@ def is_ready(url):
 
 
 @contextmanager
-def started(command, env=None):
-    process = psutil.Popen(list(map(str, command)), env=os.environ | (env or {}))
+def started(command, env=None, **options):
+    process = psutil.Popen(list(map(str, command)), env=os.environ | (env or {}), **options)
     try:
         yield process
     finally:

@@ -2,7 +2,9 @@
 
 import hashlib
 import io
+import logging
 import os
+import random
 import signal
 import sys
 import time
@@ -19,7 +21,7 @@ from phonebrand_shared.job import Job
 from phonebrand_shared.settings import Settings
 from phonebrand_workers.worker import Worker
 
-PLAIN, CRASHES, HANGS, RAISES, SLOW = range(5)  # a photo's grey level
+PLAIN, CRASHES, HANGS, RAISES, SLOW, DAWDLES = range(6)  # a photo's grey level
 
 BUNDLE = default_bundle().having(
     preset="toy", route=(Step(stage="embed", model="toy"), Step(stage="fuse", model="toy"))
@@ -29,7 +31,7 @@ BUNDLE = default_bundle().having(
 def verdict(brand="apple", decision="accept"):
     return Verdict(
         brand=brand,
-        confidence=1,
+        confidence=random.uniform(0.9, 1),  # so that a second result differs from the first
         decision=decision,
         reason=None,
         candidates=[],
@@ -38,9 +40,9 @@ def verdict(brand="apple", decision="accept"):
     )
 
 
-def photo(cue=PLAIN):
+def photo(cue=PLAIN, kind="PNG"):
     file = io.BytesIO()
-    Image.new("L", (8, 8), cue).save(file, "PNG")
+    Image.new("L", (8, 8), cue).save(file, kind)
     return file.getvalue()
 
 
@@ -74,11 +76,13 @@ class Embed:
             os.kill(os.getpid(), signal.SIGKILL)
         if RAISES in cues:
             raise ValueError("on cue")
-        time.sleep(600 if HANGS in cues else 3 if SLOW in cues else 0)
+        time.sleep(max({HANGS: 600, SLOW: 3, DAWDLES: 0.05}.get(cue, 0) for cue in cues or [PLAIN]))
         return list(states)
 
 
 class Fuse(Embed):
+    needs_pixels = False
+
     def __call__(self, states):
         return [state.having(verdict=verdict()) for state in states]
 
@@ -87,4 +91,6 @@ sys.modules["phonebrand.embed.toy"] = types.SimpleNamespace(Model=Embed)
 sys.modules["phonebrand.fuse.toy"] = types.SimpleNamespace(Model=Fuse)
 
 if __name__ == "__main__":
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
+    logging.getLogger("urllib3").setLevel(logging.ERROR)
     sys.exit(Worker(Settings(), BUNDLE, BUNDLE.stages).serve())

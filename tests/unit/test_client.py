@@ -16,7 +16,9 @@ def client_answered_with(*answers):
         return reply
 
     client = Client()
-    client._http = httpx.Client(base_url="http://127.0.0.1", transport=httpx.MockTransport(answer))
+    client.transport.http = httpx.Client(
+        base_url="http://127.0.0.1", transport=httpx.MockTransport(answer)
+    )
     return client, requests
 
 

@@ -1,0 +1,49 @@
+"""Holds the fleet to its promise while its parts are killed, or cut off from each other."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import print_table
+from tests.support import faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["kills", "partitions"], help="partitions needs root")
+    parser.add_argument("--jobs", type=int, default=10_000)
+    parser.add_argument("--seconds", type=float, default=240, help="to spread the traffic over")
+    parser.add_argument("--lease-seconds", type=float, default=8)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--hosts", nargs="+", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+
+    if given.kind == "partitions" and not given.hosts:
+        with faults.test_hosts(f"phonebrand-{os.getpid()}") as (servers, hosts):
+            again = [sys.executable, "-m", "benchmarks.faults", *sys.argv[1:], "--hosts", *hosts]
+            return subprocess.call(["ip", "netns", "exec", servers, *again])
+
+    with tempfile.TemporaryDirectory(prefix="phonebrand-faults-") as folder:
+        run = (Path(folder), given.jobs, given.seconds, given.seed)
+        if given.hosts:
+            report = faults.with_partitions(*run, given.hosts, lease_seconds=given.lease_seconds)
+        else:
+            report = faults.with_kills(*run, lease_seconds=given.lease_seconds)
+    counts = report.outcomes | report.broken
+    print_table(["jobs", "count"], [[name, str(count)] for name, count in counts.items()])
+    print_table(
+        ["fault", "times", "work resumed after: median, s", "longest, s"],
+        [
+            [name, str(len(times)), f"{statistics.median(times):.1f}", f"{max(times):.1f}"]
+            for name, times in report.resumed_after.items()
+        ],
+    )
+    return int(any(report.broken.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
