@@ -38,7 +38,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     table = Table(*headings, show_header=bool(headings), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console().print(table)
+    Console(width=10_000).print(table)  # an id that is cut short is of no use
 
 
 def _with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:

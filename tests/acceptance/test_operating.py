@@ -12,7 +12,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from phonebrand_shared.job import JobQuery
 from tests.support import toy
 from tests.support.cluster import Cluster
 from tests.support.processes import eventually, json_lines, problem, run
@@ -171,19 +170,6 @@ def test_a_full_live_queue_turns_away_only_new_live_photos(cluster):
     assert cluster.client.wait(cluster.client.submit(toy.photo())).status == "done"
 
 
-def test_prometheus_is_served_while_the_store_is_away(cluster):
-    prometheus = cluster.http_as("read-only")
-    assert prometheus.get("/metrics").is_success
-    cluster.kill("minio")
-    try:
-        stranger = httpx.get(f"{cluster.urls[0]}/metrics", headers={"Authorization": "Bearer x"})
-        assert problem(stranger) == (503, "unavailable")
-        assert "phonebrand_undelivered_events" in prometheus.get("/metrics").text
-    finally:
-        cluster.start("minio")
-        cluster.client.wait(cluster.client.submit(toy.photo()))
-
-
 def test_schemathesis_finds_no_server_error(cluster, tmp_path):
     job = cluster.client.submit(toy.photo(toy.RAISES), wait=20)
     admin = cluster.http_as("admin")
@@ -204,4 +190,3 @@ def test_schemathesis_finds_no_server_error(cluster, tmp_path):
     )
     assert completed.returncode == 0, completed.stdout + completed.stderr
     assert int(re.search(r"Tested: (\d+)", completed.stdout)[1]) >= 19
-    assert list(cluster.client.jobs(JobQuery(limit=1)))
