@@ -149,6 +149,21 @@ def test_everything_listens_on_loopback_behind_a_password(running):
     assert httpx.get(f"{store['s3_url']}/phonebrand").status_code == 403
 
 
+def test_no_part_loads_a_framework_that_it_does_not_use(running, photo):
+    running.client.wait(running.client.submit(photo))
+
+    def frameworks(words):
+        part = running.part(words)
+        files = " ".join(m.path for p in (part, *part.children()) for m in p.memory_maps())
+        names = ("openvino", "onnxruntime", "torch", "tensorflow", "sklearn", "lightgbm")
+        return {name for name in names if f"-packages/{name}/" in files}
+
+    for words in ("gateway", "worker classify", "worker fuse"):
+        assert frameworks(words) == set(), words
+    for words in ("worker embed", "worker detect", "worker read"):
+        assert len(frameworks(words)) == 1, words
+
+
 def test_the_key_is_kept_only_in_its_own_private_file(running):
     files = [path for path in running.data_dir.rglob("*") if path.is_file()]
     holders = [path for path in files if running.key.encode() in path.read_bytes()]

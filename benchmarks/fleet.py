@@ -1,0 +1,164 @@
+"""Rate, latency and memory of the fleet, beside the library and LitServe, in one run."""
+
+import argparse
+import base64
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import httpx
+import psutil
+
+from benchmarks.common import print_table
+from phonebrand import Recognizer
+from phonebrand.files import find_photos
+from phonebrand_cli import from_settings
+from phonebrand_cli.local.fleet import temporary_fleet
+from phonebrand_cli.ports import free_port
+from phonebrand_shared.batches.record import BatchRequest
+from phonebrand_shared.client import Client
+from phonebrand_shared.settings import Settings
+from phonebrand_shared.store import Store
+from tests.support.processes import COMMAND, eventually, started
+
+_LATENCY_SAMPLES = 60
+_LAYOUTS = {"a worker for each stage": False, "one worker": True}
+
+
+@dataclass(frozen=True)
+class Running:
+    client: Client
+    store: Store
+    env: dict[str, str]
+
+    def command_seconds(self, *arguments: object) -> float:
+        command = [COMMAND, *map(str, arguments)]
+        return seconds(
+            partial(subprocess.run, command, env=self.env, check=True, capture_output=True)
+        )
+
+    def live(self, photo: Path) -> None:
+        assert self.client.wait(self.client.submit(photo, wait=10)).status == "done"
+
+    def upload(self, prefix: str, photos: Sequence[Path], count: int) -> BatchRequest:
+        for number in range(count):
+            self.store.put(f"{prefix}{number}", photos[number % len(photos)].read_bytes())
+        return BatchRequest(prefix=prefix)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def latency(recognise: Callable[[Path], object], photos: Sequence[Path]) -> str:
+    sample = photos[:: max(1, len(photos) // _LATENCY_SAMPLES)]
+    times = [1000 * seconds(partial(recognise, photo)) for photo in sample]
+    return f"{statistics.median(times):.0f} / {statistics.quantiles(times, n=20)[-1]:.0f}"
+
+
+def memory(processes: Sequence[psutil.Process] | None = None) -> str:
+    """Proportional set size, which counts shared pages once. Our children's by default."""
+    processes = processes or psutil.Process().children(recursive=True)
+    return f"{sum(process.memory_full_info().pss for process in processes) / 1e9:.2f}"
+
+
+@contextmanager
+def running(single_worker: bool) -> Iterator[Running]:
+    with (
+        temporary_fleet(Settings.load(), single_worker=single_worker) as fleet,
+        Client(fleet.url, key := fleet.key_file.read_text()) as client,
+    ):
+        env = os.environ | {"PHONEBRAND_URL": fleet.url, "PHONEBRAND_API_KEY": key}
+        yield Running(client, from_settings.store(fleet.key_file.parent), env)
+
+
+def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[str]]:
+    with running(_LAYOUTS[layout]) as fleet:
+        batches = fleet.client.batches
+        fleet.upload("timed/", photos, len(photos))
+        backlog = fleet.upload("backlog/", photos, 3000)
+        idle = latency(fleet.live, photos)
+        submit = len(photos) / fleet.command_seconds("submit", "--wait", folder)
+        source = f"s3://{fleet.store.bucket}/timed/"
+        batch = len(photos) / fleet.command_seconds("batch", source, "--wait")
+
+        behind = batches.create(backlog)
+        eventually(lambda: batches.get(behind.id).finished > 50)
+        loaded, behind = latency(fleet.live, photos), batches.get(behind.id)
+        assert behind.status == "running"
+        return [
+            [f"fleet, {layout}: `batch`", f"{batch:.1f}", "", memory()],
+            ["the same: `submit --wait`; a live photo", f"{submit:.1f}", idle, ""],
+            ["the same: live photos during a batch", f"{behind.photos_per_second:.1f}", loaded, ""],
+        ]
+
+
+def litserve_row(photos: Sequence[Path]) -> list[str]:
+    port = free_port()
+    with (
+        started([sys.executable, "-m", "benchmarks.litserve_server", port], stdout=sys.stderr),
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http,
+        ThreadPoolExecutor(16) as threads,
+    ):
+
+        def recognise(photo: Path, thorough: bool = True) -> None:
+            body = {"photo": base64.b64encode(photo.read_bytes()).decode(), "thorough": thorough}
+            http.post("/predict", json=body).raise_for_status()
+
+        def is_up() -> bool:
+            with suppress(httpx.TransportError):
+                return http.get("/health").is_success
+            return False
+
+        eventually(is_up)
+        alone = latency(recognise, photos)
+        taken = seconds(lambda: list(threads.map(partial(recognise, thorough=False), photos)))
+        return ["LitServe", f"{len(photos) / taken:.1f}", alone, memory()]
+
+
+def library_row(photos: Sequence[Path]) -> list[str]:
+    recognizer = Recognizer()
+    alone = latency(partial(recognizer.recognize, thorough=True), photos)
+    rate = len(photos) / seconds(lambda: recognizer.recognize(photos))
+    return ["the library", f"{rate:.1f}", alone, memory([psutil.Process()])]
+
+
+def soak_rows(photos: Sequence[Path], count: int) -> Iterator[list[str]]:
+    with running(single_worker=False) as fleet:
+        batches, due = fleet.client.batches, count // 10
+        for batch in batches.follow(batches.create(fleet.upload("soak/", photos, count)).id):
+            if batch.finished >= due:
+                parts = psutil.Process().children(recursive=True)
+                ours = [part for part in parts if "phonebrand_cli" in part.cmdline()]
+                yield [f"{due:,}", memory(ours), memory(parts)]
+                due += count // 10
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--soak", type=int, help="instead, watch the memory over this many photos")
+    given = parser.parse_args()
+    photos = find_photos([given.folder])
+    if given.soak:
+        headings = ["photos", "gateway and workers, GB", "with Redis and MinIO"]
+        print_table(headings, soak_rows(photos, given.soak))
+        return
+    rows = [row for layout in _LAYOUTS for row in fleet_rows(given.folder, photos, layout)]
+    rows.append(litserve_row(photos))
+    headings = ["", "photos a second", "one photo, p50 / p95, ms", "memory, GB"]
+    print_table(headings, [library_row(photos), *rows])
+
+
+if __name__ == "__main__":
+    main()
