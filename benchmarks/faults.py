@@ -16,8 +16,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=["kills", "partitions"], help="partitions needs root")
     parser.add_argument("--jobs", type=int, default=10_000)
-    parser.add_argument("--seconds", type=float, default=240, help="to spread the traffic over")
+    parser.add_argument("--seconds", type=float, default=300, help="to spread the traffic over")
     parser.add_argument("--lease-seconds", type=float, default=8)
+    parser.add_argument("--limit", type=float, default=30, help="seconds for work to resume")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--hosts", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -42,7 +43,8 @@ def main() -> int:
             for name, times in report.resumed_after.items()
         ],
     )
-    return int(any(report.broken.values()))
+    is_slow = max(map(max, report.resumed_after.values())) > given.limit
+    return int(is_slow or any(report.broken.values()))
 
 
 if __name__ == "__main__":

@@ -13,11 +13,13 @@ from phonebrand_shared.incoming import Incoming, Upload
 from phonebrand_shared.job import LONGEST_NAME
 from phonebrand_shared.layout import relative_path
 
+_LONGEST_BYTES = 250  # with .json, what MinIO can hold
+
 router = APIRouter(prefix="/v1/uploads", tags=["jobs"])
 
 
 class UploadRequest(Record, extra="forbid"):
-    name: str | None = Field(default=None, max_length=200, description="A new one by default")
+    name: str | None = Field(default=None, description="A new one by default")
     reference: str | None = Field(default=None, max_length=LONGEST_NAME)
     kiosk: str | None = Field(default=None, max_length=LONGEST_NAME, description="For admins")
 
@@ -29,5 +31,7 @@ def presign(gateway: Gateway, caller: Submitter, request: UploadRequest | None =
     if not fleet.settings.accept_drops:
         raise Problem(404, "not_found", "This fleet takes no bucket drops.")
     name = relative_path(request.name or uuid.uuid4().hex)
+    if len(name.encode()) > _LONGEST_BYTES:
+        raise Problem(422, "invalid_name", f"A name has at most {_LONGEST_BYTES} bytes.")
     incoming = Incoming(fleet.store, fleet.settings)
     return incoming.presign(caller.acting_for(request.kiosk), name, request.reference)

@@ -1,13 +1,13 @@
 """Turns each version in the incoming bucket into one job, and then deletes that version."""
 
 import hashlib
+import heapq
 import io
 import logging
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from urllib.parse import unquote
 
 from phonebrand.errors import PhotoError
@@ -24,6 +24,8 @@ LISTING_SECONDS = 2
 STALE_AFTER = timedelta(seconds=60)  # nobody is still waiting at the kiosk
 _BURST, _BURST_SECONDS = 10, 10  # more than this from one kiosk is a backlog
 _CLAIM_SECONDS = 10
+_MOST_ANNOUNCED = 100
+_BACKLOG_AT_ONCE = 500
 
 log = logging.getLogger(__name__)
 
@@ -38,17 +40,27 @@ class Intake:
 
     def take_announced(self) -> None:
         """What makes a live drop prompt. A fault here only leaves the drop to the listing."""
+        taking: set[Future[None]] = set()
         with suppress(StoreUnavailable):  # also how a server says that it has no such events
             for key in self._incoming.announced_keys():
-                self._announced.submit(self._take_live, key)
+                taking = {earlier for earlier in taking if not earlier.done()}
+                if len(taking) < _MOST_ANNOUNCED:
+                    taking.add(self._announced.submit(self._take_live, key))
 
     def take_listed(self) -> None:
-        """What makes every drop certain."""
-        drops = self._incoming.drops()
-        while page := sorted(islice(drops, 1000), key=lambda drop: drop.at):
-            lanes = {drop: self._lane(drop) for drop in page}
-            page.sort(key=lambda drop: lanes[drop] != "live")
-            list(self._listed.map(self._take, page, map(lanes.__getitem__, page)))
+        """What makes every drop certain. Each pass takes all live drops, and some of a backlog."""
+        live: list[Future[None]] = []
+
+        def backlog() -> Iterator[Drop]:
+            for drop in self._incoming.drops():
+                if self._lane(drop) == "bulk":
+                    yield drop
+                else:
+                    live.append(self._listed.submit(self._take, drop, "live"))
+
+        oldest = heapq.nsmallest(_BACKLOG_AT_ONCE, backlog(), key=lambda drop: drop.at)
+        for taking in [*live, *(self._listed.submit(self._take, drop, "bulk") for drop in oldest)]:
+            taking.result()
 
     def _take_live(self, key: str) -> None:
         with suppress(*OUTAGES):
@@ -61,7 +73,8 @@ class Intake:
             return "bulk"
         recent, at = f"{KEY_PREFIX}drops:{_owner(drop)[0]}", drop.at.timestamp()
         pipeline = self._fleet.redis.pipeline()
-        pipeline.zadd(recent, {_job_id(drop): at}).zcount(recent, at - _BURST_SECONDS, at)
+        pipeline.zadd(recent, {_job_id(drop): at})
+        pipeline.zcount(recent, at - _BURST_SECONDS, at + _BURST_SECONDS)  # they come in any order
         pipeline.zremrangebyscore(recent, 0, at - STALE_AFTER.total_seconds())
         count = pipeline.expire(recent, STALE_AFTER).execute()[1]
         return "bulk" if count > _BURST or is_live_queue_full(self._fleet) else "live"
@@ -103,6 +116,8 @@ class Intake:
                 reference=unquote(reference)[:LONGEST_NAME] if reference else None,
             )
             self._fleet.accept(job, io.BytesIO(content), may_repeat=True)
+        elif not self._fleet.find(job.id):  # or else another gateway has just taken it
+            raise StoreRefused(f"It lists a drop of {kiosk!r} under a name that it does not have.")
 
 
 def _owner(drop: Drop) -> tuple[str, str]:

@@ -78,6 +78,7 @@ def search(gateway: Gateway, caller: JobReader, query: Annotated[JobQuery, Query
 def retry(job_id: str, response: Response, gateway: Gateway, caller: Submitter) -> Job:
     """Try a failed or cancelled job again, as a new job. Asking twice gives the same one."""
     job = _unerased(_find(gateway, caller, job_id))
+    _check_room(gateway, job.lane, job.retry_id)
     return _acknowledged(retries.retry(gateway.fleet, job, gateway.bundle.version), response)
 
 
@@ -97,18 +98,22 @@ def erase(job_id: str, gateway: Gateway, caller: Admin) -> None:
 def _accept(gateway: Context, submission: Submission, photo: IO[bytes], key: str | None) -> Job:
     check_header(photo)
     photo.seek(0)
-    fleet, is_live = gateway.fleet, submission.lane == "live"
     job = Job(
         **submission.model_dump(exclude={"thorough"}),
         id=id_from(submission.kiosk, key or uuid.uuid4().hex),
-        thorough=submission.thorough or is_live,  # money depends on a live one
+        thorough=submission.thorough or submission.lane == "live",  # money depends on a live one
         model=gateway.bundle.version,
         sha256=hashlib.file_digest(photo, "sha256").hexdigest(),  # type: ignore[call-overload]
         created_at=datetime.now(UTC),
     )
-    if is_live and is_live_queue_full(fleet) and not (key and fleet.find(job.id)):
+    _check_room(gateway, job.lane, job.id)
+    return gateway.fleet.accept(job, photo, may_repeat=bool(key))
+
+
+def _check_room(gateway: Context, lane: Lane, job_id: str) -> None:
+    """A repeated request adds nothing, and must still get its job."""
+    if lane == "live" and is_live_queue_full(gateway.fleet) and not gateway.fleet.find(job_id):
         raise too_many("queue_full", "Too many live photos are waiting.", 2)
-    return fleet.accept(job, photo, may_repeat=bool(key))
 
 
 def _acknowledged(job: Job, response: Response) -> Job:

@@ -9,7 +9,7 @@ import numpy as np
 
 from phonebrand.errors import PhotoError
 from phonebrand.photo import Pixels
-from phonebrand_shared.job import Job
+from phonebrand_shared.job import Job, Source
 from phonebrand_shared.layout import Place
 from phonebrand_shared.store import Store, StoreRefused
 
@@ -56,17 +56,14 @@ class Archive:
         self._store.put(_original_key(job), photo)
 
     def photo(self, job: Job) -> bytes:
-        if job.source is None:
-            content = self._store.get(_original_key(job))
-        else:
-            try:
-                found = self._store.in_bucket(job.source.bucket).get_photo(job.source.key)
-            except StoreRefused as error:
-                raise PhotoError("unreadable_file", str(error)) from None
-            content = found[0] if found else None
-        if content is None:
+        source = job.source or Source(bucket=self._store.bucket, key=_original_key(job))
+        try:
+            found = self._store.in_bucket(source.bucket).get_photo(source.key)
+        except StoreRefused as error:
+            raise PhotoError("unreadable_file", str(error)) from None
+        if found is None:
             raise PhotoError("photo_missing", "The photo is no longer in the object store.")
-        return content
+        return found[0]
 
     def delete_photo(self, job: Job) -> None:
         """Our own copy. A batch's source is ours only if the batch was uploaded through us."""

@@ -53,16 +53,20 @@ class Turns:
                 return
             with self._lock:
                 self._held.add(key)
-            rest = poll
             try:
                 chore()
-                rest = seconds
-            finally:
-                with self._lock:
-                    self._held.remove(key)
-                self._redis.pexpire(key, round(rest * 900))  # just short of our own next look
+            except Exception:
+                self._hand_back(key, 0)
+                time.sleep(2 * poll)  # the fault may be ours alone, so let another process try
+                raise
+            self._hand_back(key, 0.9 * seconds)  # just short of our own next look
 
         every(poll, take_turn, name)
+
+    def _hand_back(self, key: str, after_seconds: float) -> None:
+        with self._lock:
+            self._held.remove(key)
+        self._redis.pexpire(key, round(after_seconds * 1000))
 
     def _keep_turns(self) -> None:
         with self._lock:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from phonebrand_shared import results
+from phonebrand_shared.batches.record import number_of
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.layout import Place
@@ -12,7 +13,7 @@ WATCHED_FOR = timedelta(minutes=20)
 
 
 def erase(fleet: Fleet, job: Job) -> None:
-    """With the jobs that it retries and that retry it, since they hold the same photo."""
+    """With its retries and reruns, earlier and later, since they are of the same photo."""
     unerased = [linked for linked in _linked(fleet, job) if not linked.is_erased]
     for linked in unerased:
         fleet.archive.erasing.create(_whereabouts(linked))
@@ -34,7 +35,9 @@ def keep_erased(fleet: Fleet) -> None:
 def _linked(fleet: Fleet, job: Job) -> list[Job]:
     found, seen = [job], {job.id}
     for known in found:
-        for job_id in filter(None, {known.retry_of, known.retry_id} - seen):
+        for job_id in filter(
+            None, {known.retry_of, known.retry_id, *fleet.manifests.relatives(known)} - seen
+        ):
             seen.add(job_id)
             if linked := fleet.find(job_id):
                 found.append(linked)
@@ -57,4 +60,6 @@ def _scrub(fleet: Fleet, job: Job) -> None:
     archive.open.delete(job.id)
     if job.dropped_at:
         results.withdraw(fleet.store, job)
+    if job.batch:
+        fleet.manifests.erase_name(job.batch, number_of(job.id))
     fleet.ledger.finish([tombstone])

@@ -19,7 +19,7 @@ from phonebrand_shared.job import Job, JobPage, JobQuery
 from phonebrand_shared.ledger.batches import BatchLedger
 from phonebrand_shared.ledger.index import Index
 from phonebrand_shared.ledger.jobs import Ledger
-from phonebrand_shared.outbox import Outbox
+from phonebrand_shared.ledger.outbox import Outbox
 from phonebrand_shared.queues import Queues
 from phonebrand_shared.refusals import Conflict
 from phonebrand_shared.registry import Registry

@@ -17,6 +17,7 @@ class Place(StrEnum):
     OPEN_BATCHES = "open-batches/"
     BATCH_PAGES = "batch-pages/"
     BATCH_FAILURES = "batch-failures/"
+    BATCH_REPEATS = "batch-repeats/"
     BATCH_PHOTOS = "batch-photos/"
 
     MODELS = "models/"
@@ -28,6 +29,7 @@ class Place(StrEnum):
     WEBHOOKS = "webhooks.json"
     OUTBOX = "outbox/"
     FLEET_ID = "fleet-id"
+    PROBE = "write-probe"
 
 
 def is_the_fleet_s(key: str) -> bool:

@@ -14,14 +14,12 @@ from pydantic import HttpUrl
 
 from phonebrand.errors import PhonebrandError
 from phonebrand.files import check_length
+from phonebrand_shared.layout import Place
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.tls import trust
 
 _ABSENT = ("NoSuchKey", "NoSuchVersion")
-_LASTING = (
-    "AccessDenied", "InvalidBucketName", "InvalidObjectState", "KeyTooLongError", "NoSuchBucket",
-    "XMinioInvalidObjectName", "XMinioInvalidResourceName", "XMinioObjectExistsAsDirectory",
-)  # fmt: skip
+_BUSY = (408, 429, 502, 503, 504, 507)
 
 
 class StoreUnavailable(PhonebrandError):
@@ -29,7 +27,7 @@ class StoreUnavailable(PhonebrandError):
 
 
 class StoreRefused(StoreUnavailable):
-    """For a name that a user chose, asking again will not help. For one of ours it is an outage."""
+    """The store is well, and the fault is with this one object or bucket."""
 
 
 class Store:
@@ -39,7 +37,7 @@ class Store:
             raise PhonebrandError(
                 "Set PHONEBRAND_S3_URL, PHONEBRAND_S3_ACCESS_KEY and PHONEBRAND_S3_SECRET_KEY."
             )
-        self.bucket = settings.s3_bucket
+        self.bucket = self._own_bucket = settings.s3_bucket
         self._name = f"The object store at {_address(url)}"
         self._http = urllib3.PoolManager(
             maxsize=16,
@@ -143,13 +141,22 @@ class Store:
             yield
         except S3Error as error:
             if error.code not in ignored_codes:
-                kind = StoreRefused if error.code in _LASTING else StoreUnavailable
+                is_lasting = error.response.status not in _BUSY and self._takes_writes()
+                kind = StoreRefused if is_lasting else StoreUnavailable
                 raise kind(f"{self._name} refused a request: {error.message}") from None
         except (MinioException, urllib3.exceptions.HTTPError) as error:
             cause = type(getattr(error, "reason", error)).__name__
             raise StoreUnavailable(f"{self._name} does not answer ({cause}).") from None
         except ValueError as error:  # the client's own check of a name
             raise StoreRefused(f"{self._name} cannot use that name: {error}") from None
+
+    def _takes_writes(self) -> bool:
+        """Servers differ in how they refuse one object, so ask whether they refuse ours too."""
+        try:
+            self.s3.put_object(self._own_bucket, Place.PROBE, io.BytesIO(b"1"), 1)
+        except (MinioException, urllib3.exceptions.HTTPError):
+            return False
+        return True
 
     def _put_if(self, condition: dict[str, str], key: str, content: bytes) -> bool:
         with self.reachable("NoSuchKey"):

@@ -11,6 +11,8 @@ from phonebrand.verdict import Record
 from phonebrand_shared.layout import Place
 from phonebrand_shared.store import Store
 
+FOLLOW_SECONDS = 1  # how soon a new webhook gets events
+
 
 class Webhook(Record):
     id: str

@@ -26,7 +26,7 @@ def can_make_test_hosts():
 @pytest.mark.skipif(not can_make_test_hosts(), reason="network namespaces need root and iproute2")
 def test_no_job_is_lost_or_doubled_by_a_partition_that_heals():
     command = [sys.executable, "-m", "benchmarks.faults", "partitions", "--jobs", "120"]
-    command += ["--seconds", "4", "--lease-seconds", "1"]
+    command += ["--seconds", "4", "--lease-seconds", "1", "--limit", "inf"]
     completed = subprocess.run(command, capture_output=True, text=True)
     assert completed.returncode == 0, completed.stdout + completed.stderr
     assert "| done | 120 |" in completed.stdout

@@ -1,15 +1,18 @@
 """Batches on a real Redis and store, with pages of four so that a few photos cross several."""
 
 import io
+from datetime import timedelta
 
 import pytest
 
 from phonebrand import Model
+from phonebrand.bundle import Step
 from phonebrand_shared.batches import control, listing, manifests, tally
 from phonebrand_shared.batches.record import BatchRequest, Counts, job_id
 from phonebrand_shared.job import JobQuery
 from phonebrand_shared.refusals import Conflict, Unusable
 from phonebrand_shared.store import StoreUnavailable
+from phonebrand_workers import batches as batch_chores
 from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
 from phonebrand_workers.feeder import feed
 from tests.support import toy
@@ -220,3 +223,38 @@ def test_an_upload_that_is_cancelled_leaves_no_photos(fleet, hands):
         control.add_photo(fleet, batch, "late.png", io.BytesIO(toy.photo()))
     hands.drain()
     assert places(fleet) == ["batch-records"]
+
+
+def test_an_upload_that_is_never_started_is_given_up(fleet, hands, monkeypatch):
+    batch = control.create(fleet, FIRST, "admin", BatchRequest(upload=True), toy.BUNDLE)
+    hands.drain()
+    assert latest(fleet).status == "uploading"
+    monkeypatch.setattr(batch_chores, "UPLOAD_LASTS", timedelta(0))
+    hands.drain()
+    with pytest.raises(Conflict):
+        control.add_photo(fleet, batch, "late.png", io.BytesIO(toy.photo()))
+    assert (latest(fleet).status, places(fleet)) == ("cancelled", ["batch-records"])
+
+
+def test_a_job_held_since_before_a_wipe_cannot_outlive_a_cancellation(fleet, hands):
+    start(fleet)
+    hands.one_round()
+    feed(fleet)
+    held = fleet.find(job_id(FIRST, 5))
+    fleet.redis.flushall()
+    control.act(fleet, latest(fleet), "cancel")
+    fleet.finish(held, toy.verdict())
+    assert fleet.find(held.id).status == "cancelled"
+
+
+def test_a_batch_whose_stage_has_no_worker_holds_up_no_other(fleet, hands):
+    unserved = toy.BUNDLE.having(route=(Step(stage="read", model="toy"), *toy.BUNDLE.route))
+    fleet.registry.push(Model(unserved))
+    start(fleet)
+    list_batches(fleet)
+    control.repeat(fleet, SECOND, latest(fleet), unserved, model=None, failures_only=False)
+    hands.one_round()
+    single = toy.accept(fleet, lane="bulk")
+    hands.drain()
+    assert (latest(fleet).status, fleet.find(single.id).status) == ("done", "done")
+    assert (progress(fleet, SECOND).finished, len(messages(fleet, "read", "bulk"))) == (0, 4)

@@ -18,7 +18,7 @@ from phonebrand_gateway.intake import Intake
 from phonebrand_shared import incoming as incoming_module
 from phonebrand_shared.incoming import Incoming
 from phonebrand_shared.job import JobQuery
-from phonebrand_shared.store import Store, StoreRefused, StoreUnavailable
+from phonebrand_shared.store import Store, StoreUnavailable
 from tests.support import toy
 from tests.support.processes import eventually, run
 from tests.support.stepping import failing_with
@@ -182,5 +182,26 @@ def test_the_printed_policy_confines_a_kiosk_to_its_own_prefixes(fleet, hands, i
         lambda: main.get("fleet-id"),
         lambda: list(main.names("results/")),
     ):
-        with pytest.raises(StoreRefused):
+        with pytest.raises(StoreUnavailable, match="Access Denied"):
             forbidden()
+
+
+@pytest.mark.storage
+def test_a_result_s_name_that_is_taken_by_a_folder_holds_up_nothing(fleet, hands, intake, incoming):
+    for key in ("k1/c.json/d", "k1/c"):
+        incoming.store.put(key, toy.photo())
+        intake.take_listed()
+        hands.drain()
+    assert [job.status for job in listed(fleet)] == ["done", "done"]
+    assert list(fleet.archive.open.ids()) == []
+
+
+def test_a_live_drop_does_not_wait_for_another_kiosk_s_backlog(
+    fleet, intake, incoming, monkeypatch
+):
+    monkeypatch.setattr(intake_module, "_BACKLOG_AT_ONCE", 2)
+    for key in [*(f"a/{number}.png" for number in range(20)), "z/now.png"]:
+        incoming.store.put(key, toy.photo())
+    intake.take_listed()
+    assert [job.lane for job in listed(fleet, kiosk="z")] == ["live"]
+    assert list(incoming.drops("a/"))

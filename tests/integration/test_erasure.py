@@ -164,3 +164,29 @@ def test_a_stale_working_copy_is_dropped_and_its_job_still_finishes(fleet, hands
     assert "work" not in places(fleet)
     hands.drain()
     assert fleet.find(job.id).status == "done"
+
+
+@pytest.mark.parametrize("erased_in", ["a", "b", "c"])
+def test_a_batch_s_job_is_erased_with_its_retry_its_rerun_and_its_name(fleet, hands, erased_in):
+    def repeat(letter, failures_only):
+        earlier = fleet.manifests.get(PREFIXED)
+        control.repeat(
+            fleet, letter * 24, earlier, toy.BUNDLE, model=None, failures_only=failures_only
+        )
+        hands.drain()
+
+    def files(letter):
+        pages = control.jobs(fleet, fleet.manifests.get(letter * 24))
+        return [job.file for page in pages for job in page]
+
+    for name in ("other.png", "private.png"):
+        fleet.store.put(f"day/{name}", b"fails")
+    control.create(fleet, PREFIXED, "admin", BatchRequest(prefix="day/"), toy.BUNDLE)
+    hands.drain()
+    repeat("b", failures_only=True)
+    repeat("c", failures_only=False)
+    erase(fleet, fleet.find(job_id(erased_in * 24, 1)))
+    repeat("d", failures_only=False)
+    assert [files(letter) for letter in "abcd"] == [["day/other.png"]] * 4
+    holders = [key for key in fleet.store.names("") if b"private" in fleet.store.get(key)]
+    assert {key.partition("/")[0] for key in holders} == {"erasing"}

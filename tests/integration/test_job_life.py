@@ -274,3 +274,18 @@ def test_a_retry_is_one_new_job_and_leaves_the_failure_as_it_was(fleet, hands):
 def test_only_a_small_jpeg_goes_without_a_working_copy(fleet, hands, kind, copied):
     hands.run_step(0, [toy.accept(fleet, toy.photo(kind=kind)).id])
     assert ("work" in places(fleet)) == copied
+
+
+def test_a_key_is_used_again_once_its_job_has_gone_from_the_store(fleet, hands):
+    hands.walk(toy.accept(fleet, id=KEYED))
+    fleet.archive.outcomes.delete(KEYED)  # as a rule of the bucket's own might
+    toy.accept(fleet, toy.photo(99), id=KEYED)
+    hands.drain()
+    assert fleet.find(KEYED).status == "done"
+
+
+def test_a_kiosk_s_cursor_names_its_own_job(fleet):
+    own = [toy.accept(fleet, kiosk=kiosk, reference="T") for kiosk in ("k1", "k2", "k1")][-1]
+    for _ in range(3):
+        toy.accept(fleet)
+    assert fleet.search(JobQuery(kiosk="k1", reference="T", limit=1)).next_cursor.endswith(own.id)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from phonebrand import PhotoError, files
-from phonebrand_shared.store import StoreRefused
+from phonebrand_shared.store import Store, StoreRefused, StoreUnavailable
 
 pytestmark = pytest.mark.storage
 
@@ -54,3 +54,10 @@ def test_a_name_that_cannot_work_is_told_from_an_outage(fleet):
         fleet.store.in_bucket("no-such-bucket").get_photo("a.jpg")
     with pytest.raises(StoreRefused):
         fleet.store.get_photo("a/../b.jpg")
+
+
+def test_a_refusal_of_everything_is_an_outage(fleet):
+    locked_out = Store(fleet.settings.model_copy(update={"s3_access_key": "nobody"}))
+    with pytest.raises(StoreUnavailable) as caught:
+        locked_out.get_photo("a.jpg")
+    assert not isinstance(caught.value, StoreRefused)

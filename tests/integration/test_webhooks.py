@@ -41,8 +41,7 @@ def test_an_event_is_sent_until_it_is_taken_and_follows_no_redirect(fleet, hands
     with receiving(fleet.store) as receiver:
         receiver.statuses = [307]
         hands.walk(toy.accept(fleet))
-        courier = Courier(fleet)
-        courier.deliver(*fleet.outbox.claim(1, seconds=60))
+        Courier(fleet).deliver_to(*fleet.outbox.due_webhooks())
         assert (receiver.calls, receiver.events) == (1, [])
         deliver_all(fleet)
     assert (receiver.calls, len(receiver.events)) == (2, 1)
@@ -72,3 +71,13 @@ def test_nothing_is_sent_of_an_erased_job_or_to_a_removed_webhook(fleet, hands):
         assert (fleet.outbox.count(), fleet.find(other.id).status) == (2, "done")
         deliver_all(fleet)
     assert (kept.calls, removed.calls) == (0, 0)
+
+
+def test_an_address_that_keeps_failing_holds_up_no_other(fleet, hands):
+    with receiving(fleet.store, "k1") as failing, receiving(fleet.store, "k2") as healthy:
+        failing.statuses = [500] * 1000
+        hands.walk(*(toy.accept(fleet) for _ in range(20)))
+        hands.walk(toy.accept(fleet, kiosk="k2"))
+        Courier(fleet).deliver_due()
+        eventually(lambda: healthy.events and failing.calls)
+    assert failing.calls == 1

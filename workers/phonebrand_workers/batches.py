@@ -1,8 +1,10 @@
 """Sees open batches through: lists their photos, counts their jobs, and closes them."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
+from phonebrand_shared.batches import control
 from phonebrand_shared.batches.listing import list_more, needs_listing
 from phonebrand_shared.batches.record import StoredBatch
 from phonebrand_shared.batches.tally import tally
@@ -10,6 +12,7 @@ from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.layout import Place
 from phonebrand_workers.recovery import skipping_damage
 
+UPLOAD_LASTS = timedelta(days=3)
 _LISTING_SECONDS = 5  # before the next batch has its turn
 
 
@@ -23,6 +26,8 @@ def list_batches(fleet: Fleet) -> None:
 
 def tend_batches(fleet: Fleet, ids: list[str] | None = None) -> None:
     def tend(batch: StoredBatch) -> None:
+        if batch.status == "uploading" and datetime.now(UTC) - batch.created_at > UPLOAD_LASTS:
+            batch = control.act(fleet, batch, "cancel")
         if (counted := tally(fleet, batch)).finished_at:
             _close(fleet, counted)
 
@@ -43,8 +48,9 @@ def _each(fleet: Fleet, ids: list[str], work: Callable[[StoredBatch], None]) -> 
 def _close(fleet: Fleet, batch: StoredBatch) -> None:
     if not batch.is_listed:  # uploads that never became jobs could not be erased as jobs
         uploads = f"{Place.BATCH_PHOTOS}{batch.id}/"
-        last = fleet.manifests.entry(batch, batch.total - 1).name if batch.total else ""
-        keys = (uploads + name for name in fleet.store.names(uploads, last))
+        keys = (
+            uploads + name for name in fleet.store.names(uploads, fleet.manifests.last_name(batch))
+        )
         while some := list(islice(keys, 100)):
             fleet.at_once(fleet.store.delete, some)
     fleet.outbox.post("batch", batch.id, batch.kiosk)

@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -14,15 +15,15 @@ from phonebrand_shared.batches.control import progress
 from phonebrand_shared.batches.record import BatchProgress
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
-from phonebrand_shared.outbox import Delivery
+from phonebrand_shared.ledger.outbox import Delivery
 from phonebrand_shared.tls import trust
 from phonebrand_shared.webhooks import Webhook, Webhooks
 
-_AT_ONCE = 16
+_THREADS, _THREADS_FOR_ONE = 32, 4
 _TIMEOUT_SECONDS = 5
 _CLAIM_SECONDS = 20
 _RETRY_SECONDS = (1, 300)  # half the event's age, within these
-_REST_SECONDS = 5  # for an address that does not answer, so that it cannot take every thread
+_REST_FACTOR = 4  # an address that fails slowly is left alone for this many times as long
 
 log = logging.getLogger(__name__)
 
@@ -33,30 +34,40 @@ class Courier:
         self._http = httpx.Client(
             verify=trust(fleet.settings), timeout=_TIMEOUT_SECONDS, trust_env=False
         )
-        self._threads = ThreadPoolExecutor(_AT_ONCE)
-        self._under_way: set[Future[None]] = set()
+        self._threads = ThreadPoolExecutor(_THREADS)
+        self._rounds: dict[Future[None], str] = {}
         self._resting_until: dict[str, float] = {}
 
     def deliver_due(self) -> None:
-        """Starts as many as there are free threads, and raises what an earlier one has met."""
-        ended = {call for call in self._under_way if call.done()}
-        self._under_way -= ended
-        for delivery in self._fleet.outbox.claim(_AT_ONCE - len(self._under_way), _CLAIM_SECONDS):
-            self._under_way.add(self._threads.submit(self.deliver, delivery))
-        for call in ended:
-            call.result()
+        """Gives each webhook that is due one more thread, and raises what an earlier one met."""
+        ended = [round_ for round_ in self._rounds if round_.done()]
+        self._rounds = {r: webhook_id for r, webhook_id in self._rounds.items() if r not in ended}
+        busy = Counter(self._rounds.values())
+        for webhook_id in self._fleet.outbox.due_webhooks():
+            is_rested = time.monotonic() >= self._resting_until.get(webhook_id, 0)
+            if is_rested and busy[webhook_id] < _THREADS_FOR_ONE:
+                self._rounds[self._threads.submit(self.deliver_to, webhook_id)] = webhook_id
+        for round_ in ended:
+            round_.result()
 
-    def deliver(self, delivery: Delivery) -> None:
+    def deliver_to(self, webhook_id: str) -> None:
+        """Until none is due, or one fails."""
         outbox = self._fleet.outbox
-        webhook = self._webhook(delivery.webhook_id)
-        subject = self._subject(delivery) if webhook else None
-        if not (webhook and subject and subject.finished_at) or self._post(
-            webhook, delivery, subject
-        ):
+        while delivery := outbox.claim(webhook_id, _CLAIM_SECONDS):
+            webhook, started = self._webhook(webhook_id), time.monotonic()
+            subject = self._subject(delivery) if webhook else None
+            if (
+                webhook
+                and subject
+                and subject.finished_at
+                and not self._post(webhook, delivery, subject)
+            ):
+                now = time.monotonic()
+                self._resting_until[webhook_id] = now + _REST_FACTOR * (now - started)
+                age = (datetime.now(UTC) - subject.finished_at).total_seconds()
+                outbox.put_off(delivery, min(max(age / 2, _RETRY_SECONDS[0]), _RETRY_SECONDS[1]))
+                return
             outbox.done(delivery)
-        else:
-            age = (datetime.now(UTC) - subject.finished_at).total_seconds()
-            outbox.put_off(delivery, min(max(age / 2, _RETRY_SECONDS[0]), _RETRY_SECONDS[1]))
 
     def _webhook(self, webhook_id: str) -> Webhook | None:
         # The remembered list may not have a new one yet.
@@ -66,18 +77,17 @@ class Courier:
         return None
 
     def _subject(self, delivery: Delivery) -> Job | BatchProgress | None:
-        if delivery.kind == "batch":
-            batch = self._fleet.manifests.get(delivery.subject_id)
+        kind, _, subject_id = delivery.event_id.partition("-")
+        if kind == "batch":
+            batch = self._fleet.manifests.get(subject_id)
             return progress(self._fleet, batch) if batch else None
-        job = self._fleet.archive.outcomes.get(delivery.subject_id)
+        job = self._fleet.archive.outcomes.get(subject_id)
         return None if job and job.is_erased else job
 
     def _post(self, webhook: Webhook, delivery: Delivery, subject: Job | BatchProgress) -> bool:
-        if time.monotonic() < self._resting_until.get(webhook.id, 0):
-            return False
-        data, now = subject.model_dump(mode="json"), datetime.now(UTC)
-        event = {"type": f"{delivery.kind}.finished", "timestamp": data["finished_at"]}
-        body, event_id = json.dumps(event | {"data": data}), f"{delivery.kind}-{subject.id}"
+        event_id, data, now = delivery.event_id, subject.model_dump(mode="json"), datetime.now(UTC)
+        kind = f"{event_id.partition('-')[0]}.finished"
+        body = json.dumps({"type": kind, "timestamp": data["finished_at"], "data": data})
         headers = {
             "Content-Type": "application/json",
             "webhook-id": event_id,
@@ -85,13 +95,10 @@ class Courier:
             "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(event_id, now, body),
         }
         try:
-            with self._http.stream(
-                "POST", str(webhook.url), content=body, headers=headers
-            ) as reply:
-                fault = None if reply.is_success else f"status {reply.status_code}"
+            with self._http.stream("POST", str(webhook.url), content=body, headers=headers) as sent:
+                fault = None if sent.is_success else f"status {sent.status_code}"
         except httpx.HTTPError as error:
             fault = type(error).__name__  # its text may hold a token from the address
-            self._resting_until[webhook.id] = time.monotonic() + _REST_SECONDS
         metrics.WEBHOOK_CALLS.labels("failed" if fault else "delivered").inc()
         if fault:
             log.warning("Webhook %s did not take %s (%s)", webhook.id, event_id, fault)

@@ -10,44 +10,43 @@ from phonebrand.bundle import STAGES
 from phonebrand_shared.batches.record import StoredBatch
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.ledger.jobs import Ticket
+from phonebrand_workers.recovery import skipping_damage
 
 _CHUNKS_AHEAD = 4  # for each worker of a stage
 STARVED_SECONDS = 5
 
 
 def feed(fleet: Fleet) -> None:
-    """The backlog and each running batch get an equal share."""
-    sources: list[tuple[str, Callable[[int], list[Ticket]]]] = [
-        (batch.first_stage, partial(_feed_batch, fleet, batch, first))
-        for batch, first in fleet.batch_ledger.hungry()
-    ]
-    if backlog_stage := fleet.ledger.backlog_stage():
-        sources.append((backlog_stage, fleet.ledger.admit))
-    if not sources:
+    """The backlog and each running batch get an equal share. Each waits for its own stages."""
+    batches, backlog_stage = fleet.batch_ledger.hungry(), fleet.ledger.backlog_stage()
+    if not (batches or backlog_stage):
         return
-    random.shuffle(sources)
-
     depths = {queue.queue: queue.depth for queue in fleet.ledger.queues() if queue.lane == "bulk"}
-    workers = fleet.roster.workers(STAGES)
-    chunks = fleet.roster.chunk_sizes()
-    # Delayed jobs take up room too, or an outage of the store would draw a whole batch in.
-    delayed = fleet.ledger.count_delayed()
-    room = {
-        stage: _CHUNKS_AHEAD * max(count, 1) * chunks[stage] - depths[stage]
-        for stage, count in workers.items()
-    }
-    if min(room.values()) <= 0 or delayed > sum(room.values()):
-        return
-    for place, (stage, admit) in enumerate(sources):
-        if share := math.ceil(room[stage] // chunks[stage] / (len(sources) - place)):
-            tickets = admit(share * chunks[stage])
-            room[stage] -= len(tickets)
+    workers, chunks = fleet.roster.workers(STAGES), fleet.roster.chunk_sizes()
+    limits = {stage: _CHUNKS_AHEAD * max(workers[stage], 1) * chunks[stage] for stage in STAGES}
+    room: dict[str, int] = {stage: limit - depths[stage] for stage, limit in limits.items()}
+    if fleet.ledger.count_delayed() > sum(limits.values()):
+        return  # or an outage of the store would draw a whole batch in
+
+    sources: list[tuple[list[str], Callable[[int], list[Ticket]]]] = [
+        (batch.stages, partial(_feed_batch, fleet, batch, first)) for batch, first in batches
+    ]
+    if backlog_stage:
+        sources.append(([backlog_stage, *filter(workers.get, STAGES)], fleet.ledger.admit))
+    sources = [source for source in sources if all(room[stage] > 0 for stage in source[0])]
+    random.shuffle(sources)
+    for place, ((first_stage, *_), admit) in enumerate(sources):
+        if share := math.ceil(room[first_stage] // chunks[first_stage] / (len(sources) - place)):
+            tickets = admit(share * chunks[first_stage])
+            room[first_stage] -= len(tickets)
             fleet.queues.send(tickets)
 
 
 def _feed_batch(fleet: Fleet, batch: StoredBatch, first: int, limit: int) -> list[Ticket]:
     numbers = range(first, min(first + limit, batch.total))
-    return fleet.batch_ledger.feed(batch, [fleet.manifests.job(batch, n) for n in numbers])
+    with skipping_damage(batch.id):
+        return fleet.batch_ledger.feed(batch, [fleet.manifests.job(batch, n) for n in numbers])
+    return []
 
 
 def hurry_starved(fleet: Fleet) -> None:

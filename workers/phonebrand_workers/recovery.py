@@ -1,6 +1,7 @@
 """Rebuilds from the object store whatever Redis has lost or was never told."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,9 +13,10 @@ from phonebrand_shared.connection import KEY_PREFIX
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.layout import Place
+from phonebrand_shared.store import StoreRefused
 
 _AT_ONCE = 1000
-_REFILLED_UP_TO = f"{KEY_PREFIX}refilled-up-to"
+_REFILL_SECONDS = 2
 _THE_END = "~"
 
 log = logging.getLogger(__name__)
@@ -36,16 +38,18 @@ def resume_open_jobs(fleet: Fleet) -> None:
 
 
 def refill_index(fleet: Fleet) -> None:
-    """Index some more of the finished jobs. The progress is in Redis, so a wipe restarts it."""
-    after = fleet.redis.set(_REFILLED_UP_TO, "", nx=True, get=True) or ""
-    if after == _THE_END:
-        return
-    written = dict(islice(fleet.store.dates(Place.OUTCOME, after), _AT_ONCE))
-    start = fleet.index.start_of_window(fleet.settings.index_size)
-    if recent := [job_id for job_id, at in written.items() if at >= start]:
-        outcomes = fleet.at_once(partial(_outcome, fleet), fleet.index.lacking(recent))
-        fleet.ledger.finish(list(filter(None, outcomes)))
-    fleet.redis.set(_REFILLED_UP_TO, max(written, default=_THE_END), xx=True)
+    """Index some more of the finished jobs. It starts again whenever Redis may have lost some."""
+    progress = f"{KEY_PREFIX}refilled-up-to:{fleet.redis.info('server')['run_id']}"
+    after = fleet.redis.set(progress, "", nx=True, get=True) or ""
+    listing, deadline = fleet.store.dates(Place.OUTCOME, after), time.monotonic() + _REFILL_SECONDS
+    while after != _THE_END and time.monotonic() < deadline:
+        written = dict(islice(listing, _AT_ONCE))
+        start = fleet.index.start_of_window(fleet.settings.index_size)
+        if recent := [job_id for job_id, at in written.items() if at >= start]:
+            outcomes = fleet.at_once(partial(_outcome, fleet), fleet.index.lacking(recent))
+            fleet.ledger.finish(list(filter(None, outcomes)))
+        after = max(written, default=_THE_END)
+        fleet.redis.set(progress, after, xx=True)
 
 
 def restore_outbox(fleet: Fleet) -> None:
@@ -56,8 +60,8 @@ def restore_outbox(fleet: Fleet) -> None:
 def skipping_damage(record_id: str) -> Iterator[None]:
     try:
         yield
-    except ValidationError:
-        log.error("The stored record of %s cannot be read", record_id)
+    except (ValidationError, StoreRefused) as error:
+        log.error("The stored records of %s cannot be used (%s)", record_id, type(error).__name__)
 
 
 def _outcome(fleet: Fleet, job_id: str) -> Job | None:

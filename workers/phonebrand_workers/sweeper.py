@@ -13,9 +13,9 @@ log = logging.getLogger(__name__)
 
 
 def sweep(fleet: Fleet) -> None:
-    # Singly, so that a photo that kills its worker takes no other with it a second time.
+    # Singly, so that a photo that kills or stalls its task takes no other with it a second time.
     fleet.queues.send(_noted("lease_expired", fleet.ledger.expire_leases()), singly=True)
-    fleet.queues.send(_noted("passing_fault", fleet.ledger.end_delays()))
+    fleet.queues.send(_noted("passing_fault", fleet.ledger.end_delays()), singly=True)
 
     # A queue is first in, first out. So a job's message is lost if the job was queued well before
     # the message now at the head. However long a backlog is, that is true of none of its jobs.

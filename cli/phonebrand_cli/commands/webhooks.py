@@ -24,7 +24,7 @@ def add(
     """Send finished live jobs and batches to an address, and print the secret that signs them."""
     from pydantic import HttpUrl, ValidationError
 
-    from phonebrand_shared.outbox import FOLLOW_SECONDS
+    from phonebrand_shared.webhooks import FOLLOW_SECONDS
 
     try:
         address = HttpUrl(url)

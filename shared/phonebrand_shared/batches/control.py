@@ -83,7 +83,10 @@ def add_photo(fleet: Fleet, batch: StoredBatch, name: str, photo: IO[bytes]) -> 
         fleet.store.put(batch.prefix + relative_path(name), photo)
     except StoreRefused as error:
         raise PhotoError("invalid_name", str(error)) from None
-    check(fleet.manifests.get(batch.id) or batch)  # or its listing might have missed this one
+    latest = fleet.manifests.get(batch.id) or batch
+    if latest.status == "cancelled" and not latest.total:
+        fleet.store.delete(batch.prefix + name)  # its other uploads may have gone already
+    check(latest)  # or its listing might have missed this one
 
 
 def act(fleet: Fleet, batch: StoredBatch, action: Action) -> StoredBatch:
@@ -156,7 +159,7 @@ def _open(fleet: Fleet, serving: Bundle, model: str | None, **asked: object) -> 
         | {
             "status": "uploading" if is_upload else "running",
             "model": bundle.version,
-            "first_stage": bundle.route[0].stage,
+            "stages": bundle.stages,
             "created_at": now,
             "resumed_at": now,
         }

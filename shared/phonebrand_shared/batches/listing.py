@@ -67,22 +67,16 @@ def _next_page(entries: Iterator[Entry | None]) -> Page:
 def _entries(fleet: Fleet, batch: StoredBatch) -> Iterator[Entry | None]:
     """Those that the manifest lacks. None stands for an object that is not a photo."""
     manifests = fleet.manifests
-    last = manifests.entry(batch, batch.total - 1) if batch.total else None
     if not (earlier_id := batch.rerun_of or batch.retry_of):
-        yield from _objects(fleet, batch, last.name if last else "")
-    elif not (earlier := manifests.get(earlier_id)):
+        yield from _objects(fleet, batch, manifests.last_name(batch))
+        return
+    if not (earlier := manifests.get(earlier_id)):
         raise StoreRefused(f"Batch {earlier_id} has expired.")
-    elif batch.rerun_of:
-        yield from (
-            Entry(name=manifests.entry(earlier, number).name)
-            for number in range(batch.total, earlier.total)
-        )
-    else:
-        after = number_of(last.retry_of) if last and last.retry_of else -1
-        for number in filter(lambda number: number > after, manifests.failures(earlier.id)):
-            failed = fleet.archive.outcomes.get(job_id(earlier.id, number))
-            if failed and not failed.is_erased:
-                yield Entry(name=manifests.entry(earlier, number).name, retry_of=failed.id)
+    last = manifests.entry(batch, batch.total - 1).origin if batch.total else None
+    after = number_of(last) if last else -1
+    for number in range(earlier.total) if batch.rerun_of else manifests.failures(earlier.id):
+        if number > after and (name := manifests.entry(earlier, number).name):
+            yield Entry(name=name, origin=job_id(earlier.id, number))
 
 
 def _objects(fleet: Fleet, batch: StoredBatch, after: str) -> Iterator[Entry | None]:

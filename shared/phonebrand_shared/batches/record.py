@@ -89,6 +89,6 @@ class StoredBatch(Batch):
     """Its `counts` cover whole pages of the manifest, from the first on. Redis has the rest."""
 
     revision: int = 1
-    first_stage: str
+    stages: list[str]  # of its route, in order
     resumed_at: datetime
     finished_before_resuming: int = 0

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from phonebrand_shared.batches.manifests import PAGE_SIZE
-from phonebrand_shared.batches.record import MARKS, UNMARKED, StoredBatch, job_id
+from phonebrand_shared.batches.record import MARKS, UNMARKED, StoredBatch, job_id, number_of
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.layout import Place
 
@@ -26,11 +26,14 @@ def _restore_marks(fleet: Fleet, batch: StoredBatch) -> None:
     """From the outcomes that the record has not counted: about a page of them, after a wipe."""
     if not batch.total:
         return
-    counted = batch.counts.finished
-    after = job_id("", counted - 1) if counted else ""
+    last = batch.counts.finished - 1
+    after = job_id("", last) if last >= 0 else ""
     ids = (batch.id + rest for rest in fleet.store.names(Place.OUTCOME + batch.id, after))
     while some := list(islice(ids, PAGE_SIZE)):
         fleet.ledger.finish(list(filter(None, fleet.at_once(fleet.archive.outcomes.get, some))))
+        last = number_of(some[-1])
+    # A worker may still hold a job from before the wipe. Jobs are fed in order, so it is near.
+    fleet.batch_ledger.suppose_fed(batch.id, min(last + 1 + PAGE_SIZE, batch.total))
 
 
 def _cancel_fed_jobs(fleet: Fleet, batch: StoredBatch) -> None:

@@ -21,6 +21,10 @@ function operations.follow_batch(a)
     'feeds_up_to', a.feeds_up_to, 'fed', math.max(number(a.id, 'fed'), a.tallied))
 end
 
+function operations.suppose_fed(a)
+  if number(a.id, 'revision') then redis.call('HSET', batch(a.id), 'supposedly_fed', a.count) end
+end
+
 function operations.hungry_batches()
   return map(redis.call('SMEMBERS', batches), function(id)
     if number(id, 'fed') < number(id, 'feeds_up_to') then

@@ -43,7 +43,7 @@ class BatchLedger:
         first, entries = number_of(jobs[0].id), list(map(opening, jobs))
         return tickets(
             self._run(
-                "feed_batch", id=batch.id, first=first, entries=entries, stage=batch.first_stage
+                "feed_batch", id=batch.id, first=first, entries=entries, stage=batch.stages[0]
             )
         )
 
@@ -51,8 +51,13 @@ class BatchLedger:
         """Those of the jobs that the record has not counted, up to the last that is marked."""
         return str(self._redis.getrange(f"{KEY_PREFIX}marks:{batch.id}", batch.counts.finished, -1))
 
+    def suppose_fed(self, batch_id: str, count: int) -> None:
+        self._run("suppose_fed", id=batch_id, count=count)
+
     def fed(self, batch_id: str) -> int:
-        return int(self._redis.hget(f"{KEY_PREFIX}batch:{batch_id}", "fed") or 0)
+        """How many of its jobs any worker can have been given."""
+        counts = self._redis.hmget(f"{KEY_PREFIX}batch:{batch_id}", "fed", "supposedly_fed")
+        return max(int(count or 0) for count in counts)
 
     def close(self, batch_id: str) -> None:
         self._run("close_batch", id=batch_id)

@@ -55,13 +55,16 @@ function operations.search(a)
   for _, index in ipairs(indexes_of(a.facets)) do
     if redis.call('ZCARD', index) < redis.call('ZCARD', smallest) then smallest = index end
   end
-  local found, cursor = {}, a.before
+  if a.facets.kiosk and redis.call('ZCARD', smallest) >= a.most then
+    smallest = prefix .. 'index:kiosk:' .. a.facets.kiosk -- or a cursor could name another's job
+  end
+  local found, last_found, cursor = {}, a.before, a.before
   for _ = 1, a.most / 100 do
     local positions = redis.call('ZREVRANGEBYLEX', smallest, '(' .. cursor, a.oldest, 'LIMIT', 0, 100)
     for _, position in ipairs(positions) do
       if matches(id_at(position), a.facets) then
-        if #found == a.limit then return { found, cursor } end
-        found[#found + 1] = id_at(position)
+        if #found == a.limit then return { found, last_found } end
+        found[#found + 1], last_found = id_at(position), position
       end
       cursor = position
     end

@@ -33,10 +33,6 @@ local function requeue(id)
   return enqueue(id)
 end
 
-local function up_to(set, score, limit)
-  return redis.call('ZRANGE', set, '-inf', score, 'BYSCORE', 'LIMIT', 0, limit)
-end
-
 local function open(entry, stage)
   file(entry.id, entry.facets)
   redis.call('HSET', job(entry.id), 'record', entry.record, 'status', 'queued',
@@ -45,7 +41,8 @@ end
 
 function operations.enrol(a)
   local id = a.entry.id
-  if facets_of(id) then return {} end
+  -- An entry of another time is that of an expired job, whose idempotency key is in use again.
+  if is_open(id) or (facets_of(id) or {}).at == a.entry.facets.at then return {} end
   open(a.entry, a.stage)
   if a.entry.lane == 'live' then return { enqueue(id) } end
   redis.call('ZADD', backlog, now, id)

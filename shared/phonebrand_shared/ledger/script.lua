@@ -16,3 +16,7 @@ local function map(list, fn)
   for _, item in ipairs(list) do results[#results + 1] = fn(item) end
   return results
 end
+
+local function up_to(set, score, limit)
+  return redis.call('ZRANGE', set, '-inf', score, 'BYSCORE', 'LIMIT', 0, limit)
+end
