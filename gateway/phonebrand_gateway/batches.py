@@ -29,9 +29,7 @@ router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
 
 def _named_batch(batch_id: str, gateway: Gateway) -> StoredBatch:
-    if re.fullmatch(BATCH_ID_PATTERN, batch_id) and (
-        batch := gateway.fleet.manifests.get(batch_id)
-    ):
+    if re.fullmatch(BATCH_ID_PATTERN, batch_id) and (batch := gateway.fleet.batches.get(batch_id)):
         return batch
     raise Problem(404, "batch_not_found", "There is no such batch.")
 
@@ -59,7 +57,7 @@ def create(
 def latest(gateway: Gateway, limit: Annotated[int, Query(ge=1, le=500)] = 20) -> BatchList:
     """The batches that changed last, newest first."""
     fleet = gateway.fleet
-    found = filter(None, fleet.at_once(fleet.manifests.get, fleet.manifests.latest_ids(limit)))
+    found = filter(None, fleet.at_once(fleet.batches.get, fleet.batches.latest_ids(limit)))
     newest_first = sorted(found, key=lambda batch: batch.created_at, reverse=True)
     return BatchList(batches=[control.progress(fleet, batch) for batch in newest_first])
 
@@ -111,9 +109,7 @@ def retry(
     new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of a finished one's failed jobs."""
-    again = control.repeat(
-        gateway.fleet, new_id, batch, gateway.bundle, model=model, failures_only=True
-    )
+    again = control.repeat(gateway.fleet, new_id, batch, "retry", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 
@@ -122,9 +118,7 @@ def rerun(
     new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of the same photos, under the model that is serving now, or a named one."""
-    again = control.repeat(
-        gateway.fleet, new_id, batch, gateway.bundle, model=model, failures_only=False
-    )
+    again = control.repeat(gateway.fleet, new_id, batch, "rerun", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 

@@ -13,6 +13,7 @@ from phonebrand.errors import ModelError, PhonebrandError, PhotoError
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared import metrics, results
 from phonebrand_shared.archive import Archive
+from phonebrand_shared.batches.archive import BatchArchive
 from phonebrand_shared.batches.manifests import Manifests
 from phonebrand_shared.connection import KEY_PREFIX, connect_redis
 from phonebrand_shared.job import Job, JobPage, JobQuery
@@ -41,7 +42,8 @@ class Fleet:
         self.settings = settings
         self.store = Store(settings)
         self.archive = Archive(self.store)
-        self.manifests = Manifests(self.store)
+        self.batches = BatchArchive(self.store)
+        self.manifests = Manifests(self.store, self.batches)
         self.registry = Registry(self.store)
         self.redis = connect_redis(settings)
         self.ledger = Ledger(self.redis)

@@ -34,7 +34,7 @@ def start(fleet, count=10, batch_id=FIRST, prefix="day/", bad=()):
 
 
 def latest(fleet, batch_id=FIRST):
-    return fleet.manifests.get(batch_id)
+    return fleet.batches.get(batch_id)
 
 
 def progress(fleet, batch_id=FIRST):
@@ -143,11 +143,11 @@ def test_a_retry_takes_the_failures_and_a_rerun_takes_all_under_a_newer_model(fl
     bad = [1, 2, 4, 6, 7, 9]
     start(fleet, bad=bad)
     with pytest.raises(Conflict):
-        control.repeat(fleet, SECOND, latest(fleet), toy.BUNDLE, model=None, failures_only=True)
+        control.repeat(fleet, SECOND, latest(fleet), "retry", toy.BUNDLE)
     hands.drain()
     for number in bad:
         fleet.store.put(f"day/{number:02}.png", toy.photo())
-    control.repeat(fleet, SECOND, latest(fleet), toy.BUNDLE, model=None, failures_only=True)
+    control.repeat(fleet, SECOND, latest(fleet), "retry", toy.BUNDLE)
     listing.list_more(fleet, latest(fleet, SECOND), seconds=0)  # one page, and then another's turn
     hands.drain()
     retried = [(job.retry_of, job.status) for job in jobs(fleet, SECOND)]
@@ -157,7 +157,7 @@ def test_a_retry_takes_the_failures_and_a_rerun_takes_all_under_a_newer_model(fl
     newer = toy.BUNDLE.with_thresholds(accept=0.5)
     fleet.registry.push(Model(newer))
     fleet.store.put("day/late.png", toy.photo())
-    control.repeat(fleet, "c" * 24, latest(fleet), newer, model=None, failures_only=False)
+    control.repeat(fleet, "c" * 24, latest(fleet), "rerun", newer)
     hands.drain()
     rerun = [(job.file, job.model, job.status) for job in jobs(fleet, "c" * 24)]
     assert rerun == [(job.file, newer.version, "done") for job in jobs(fleet)]
@@ -252,7 +252,7 @@ def test_a_batch_whose_stage_has_no_worker_holds_up_no_other(fleet, hands):
     fleet.registry.push(Model(unserved))
     start(fleet)
     list_batches(fleet)
-    control.repeat(fleet, SECOND, latest(fleet), unserved, model=None, failures_only=False)
+    control.repeat(fleet, SECOND, latest(fleet), "rerun", unserved)
     hands.one_round()
     single = toy.accept(fleet, lane="bulk")
     hands.drain()

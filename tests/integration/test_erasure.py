@@ -116,7 +116,7 @@ def test_erasure_takes_an_uploaded_photo_but_never_a_source(fleet, hands):
     hands.drain()
     for batch_id in (PREFIXED, UPLOADED):
         erase(fleet, fleet.find(job_id(batch_id, 0)))
-        assert list(control.jobs(fleet, fleet.manifests.get(batch_id))) == [[]]
+        assert list(control.jobs(fleet, fleet.batches.get(batch_id))) == [[]]
     assert "batch-photos" not in places(fleet)
     assert fleet.store.get("day/a.png") == toy.photo()
 
@@ -168,25 +168,23 @@ def test_a_stale_working_copy_is_dropped_and_its_job_still_finishes(fleet, hands
 
 @pytest.mark.parametrize("erased_in", ["a", "b", "c"])
 def test_a_batch_s_job_is_erased_with_its_retry_its_rerun_and_its_name(fleet, hands, erased_in):
-    def repeat(letter, failures_only):
-        earlier = fleet.manifests.get(PREFIXED)
-        control.repeat(
-            fleet, letter * 24, earlier, toy.BUNDLE, model=None, failures_only=failures_only
-        )
+    def repeat(letter, kind):
+        earlier = fleet.batches.get(PREFIXED)
+        control.repeat(fleet, letter * 24, earlier, kind, toy.BUNDLE)
         hands.drain()
 
     def files(letter):
-        pages = control.jobs(fleet, fleet.manifests.get(letter * 24))
+        pages = control.jobs(fleet, fleet.batches.get(letter * 24))
         return [job.file for page in pages for job in page]
 
     for name in ("other.png", "private.png"):
         fleet.store.put(f"day/{name}", b"fails")
     control.create(fleet, PREFIXED, "admin", BatchRequest(prefix="day/"), toy.BUNDLE)
     hands.drain()
-    repeat("b", failures_only=True)
-    repeat("c", failures_only=False)
+    repeat("b", "retry")
+    repeat("c", "rerun")
     erase(fleet, fleet.find(job_id(erased_in * 24, 1)))
-    repeat("d", failures_only=False)
+    repeat("d", "rerun")
     assert [files(letter) for letter in "abcd"] == [["day/other.png"]] * 4
     holders = [key for key in fleet.store.names("") if b"private" in fleet.store.get(key)]
     assert {key.partition("/")[0] for key in holders} == {"erasing"}

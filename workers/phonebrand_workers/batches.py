@@ -35,13 +35,13 @@ def tend_batches(fleet: Fleet, ids: list[str] | None = None) -> None:
 
 
 def resume_batches(fleet: Fleet) -> None:
-    tend_batches(fleet, sorted(set(fleet.manifests.open_ids()) - set(fleet.batch_ledger.ids())))
+    tend_batches(fleet, sorted(set(fleet.batches.open_ids()) - set(fleet.batch_ledger.ids())))
 
 
 def _each(fleet: Fleet, ids: list[str], work: Callable[[StoredBatch], None]) -> None:
     for batch_id in ids:
         with skipping_damage(batch_id):
-            if batch := fleet.manifests.get(batch_id):
+            if batch := fleet.batches.get(batch_id):
                 work(batch)
 
 
@@ -54,5 +54,5 @@ def _close(fleet: Fleet, batch: StoredBatch) -> None:
         while some := list(islice(keys, 100)):
             fleet.at_once(fleet.store.delete, some)
     fleet.outbox.post("batch", batch.id, batch.kiosk)
-    fleet.manifests.close(batch.id)
+    fleet.batches.close(batch.id)
     fleet.batch_ledger.close(batch.id)

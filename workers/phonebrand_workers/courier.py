@@ -79,7 +79,7 @@ class Courier:
     def _subject(self, delivery: Delivery) -> Job | BatchProgress | None:
         kind, _, subject_id = delivery.event_id.partition("-")
         if kind == "batch":
-            batch = self._fleet.manifests.get(subject_id)
+            batch = self._fleet.batches.get(subject_id)
             return progress(self._fleet, batch) if batch else None
         job = self._fleet.archive.outcomes.get(subject_id)
         return None if job and job.is_erased else job

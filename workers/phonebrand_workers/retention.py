@@ -23,7 +23,7 @@ def apply_retention(fleet: Fleet) -> None:
         return
     now = datetime.now(UTC)
     open_jobs = set(fleet.archive.open.ids())
-    open_batches = list(filter(None, map(fleet.manifests.get, fleet.manifests.open_ids())))
+    open_batches = list(filter(None, map(fleet.batches.get, fleet.batches.open_ids())))
 
     before = now - timedelta(days=min(filter(None, (photo_days, result_days))))
     _expire(fleet, Place.ORIGINALS, before, lambda name: name.partition("-")[0] in open_jobs)

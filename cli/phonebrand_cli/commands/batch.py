@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 from typer.core import TyperGroup
@@ -11,7 +11,7 @@ from phonebrand.errors import PhonebrandError, PhotoError
 from phonebrand_cli.commands.options import OneJson, Reference, Thorough
 
 if TYPE_CHECKING:
-    from phonebrand_shared.batches.record import Action, BatchProgress
+    from phonebrand_shared.batches.record import Action, BatchProgress, Repeat
     from phonebrand_shared.client import Client
 
 
@@ -114,61 +114,35 @@ def results(
         save_results(client, batch_id, out, form)
 
 
-@app.command()
-def pause(batch_id: BatchId, as_json: OneJson = False) -> None:
-    """Start no more of a batch's photos. Those under way finish."""
-    _act(batch_id, "pause", as_json)
+@app.command("cancel", help="End a batch. The results so far are kept.")
+@app.command("resume", help="Go on with a paused batch.")
+@app.command("pause", help="Start no more of a batch's photos. Those under way finish.")
+def act(context: typer.Context, batch_id: BatchId, as_json: OneJson = False) -> None:
+    from phonebrand_cli.batch_output import print_batch
+
+    with _client() as client:
+        print_batch(client.batches.act(batch_id, cast("Action", context.info_name)), as_json)
 
 
-@app.command()
-def resume(batch_id: BatchId, as_json: OneJson = False) -> None:
-    """Go on with a paused batch."""
-    _act(batch_id, "resume", as_json)
-
-
-@app.command()
-def cancel(batch_id: BatchId, as_json: OneJson = False) -> None:
-    """End a batch. The results so far are kept."""
-    _act(batch_id, "cancel", as_json)
-
-
-@app.command()
-def retry(
+@app.command("rerun", help="Start a new batch of the same photos, under the serving model.")
+@app.command("retry", help="Start a new batch of a finished one's failed photos.")
+def repeat(
+    context: typer.Context,
     batch_id: BatchId,
     wait: Follow = False,
     out: Out = None,
     model: Version = None,
     as_json: OneJson = False,
 ) -> None:
-    """Start a new batch of a finished one's failed photos."""
     with _client() as client:
-        _report(client, client.batches.repeat(batch_id, "retry", model), wait, out, as_json)
-
-
-@app.command()
-def rerun(
-    batch_id: BatchId,
-    wait: Follow = False,
-    out: Out = None,
-    model: Version = None,
-    as_json: OneJson = False,
-) -> None:
-    """Start a new batch of the same photos, under the model that is serving now."""
-    with _client() as client:
-        _report(client, client.batches.repeat(batch_id, "rerun", model), wait, out, as_json)
+        again = client.batches.repeat(batch_id, cast("Repeat", context.info_name), model)
+        _report(client, again, wait, out, as_json)
 
 
 def _client() -> AbstractContextManager["Client"]:
     from phonebrand_cli import from_settings
 
     return from_settings.client(patience=600)  # following a long batch should outlast a restart
-
-
-def _act(batch_id: str, action: "Action", as_json: bool) -> None:
-    from phonebrand_cli.batch_output import print_batch
-
-    with _client() as client:
-        print_batch(client.batches.act(batch_id, action), as_json)
 
 
 def _report(

@@ -14,6 +14,7 @@ from phonebrand_shared.batches.record import (
     BatchProgress,
     BatchRequest,
     BatchStatus,
+    Repeat,
     StoredBatch,
     job_id,
 )
@@ -58,19 +59,16 @@ def repeat(
     fleet: Fleet,
     batch_id: str,
     earlier: StoredBatch,
+    kind: Repeat,
     serving: Bundle,
-    *,
-    model: str | None,
-    failures_only: bool,
+    model: str | None = None,
 ) -> StoredBatch:
-    """A new batch of the same photos, or of those that failed."""
-    if not (earlier.finished_at or (earlier.is_listed and not failures_only)):
+    if not (earlier.finished_at or (earlier.is_listed and kind == "rerun")):
         raise Conflict("batch_unfinished", f"The batch is still {earlier.status}.")
-    if failures_only and not earlier.counts.failed:
+    if kind == "retry" and not earlier.counts.failed:
         raise Conflict("nothing_to_retry", "None of the batch's jobs failed.")
     kept = earlier.model_dump(include={"kiosk", "bucket", "prefix", "thorough", "reference"})
-    link = {"retry_of" if failures_only else "rerun_of": earlier.id}
-    return _open(fleet, serving, model, id=batch_id, **kept, **link)
+    return _open(fleet, serving, model, id=batch_id, **kept, **{f"{kind}_of": earlier.id})
 
 
 def add_photo(fleet: Fleet, batch: StoredBatch, name: str, photo: IO[bytes]) -> None:
@@ -83,7 +81,7 @@ def add_photo(fleet: Fleet, batch: StoredBatch, name: str, photo: IO[bytes]) -> 
         fleet.store.put(batch.prefix + relative_path(name), photo)
     except StoreRefused as error:
         raise PhotoError("invalid_name", str(error)) from None
-    latest = fleet.manifests.get(batch.id) or batch
+    latest = fleet.batches.get(batch.id) or batch
     if latest.status == "cancelled" and not latest.total:
         fleet.store.delete(batch.prefix + name)  # its other uploads may have gone already
     check(latest)  # or its listing might have missed this one
@@ -96,7 +94,7 @@ def act(fleet: Fleet, batch: StoredBatch, action: Action) -> StoredBatch:
         "finished_before_resuming": progress(fleet, batch).finished,
     }
     fields = {"status": target} | (restart if target == "running" else {})
-    batch = fleet.manifests.change(batch, lambda now: fields if now.status in sources else None)
+    batch = fleet.batches.change(batch, lambda now: fields if now.status in sources else None)
     has_run_on = target == "running" and batch.status == "done"  # since a request that was lost
     if batch.status != target and not has_run_on:
         raise Conflict("wrong_batch_status", f"Cannot {action} a batch that is {batch.status}.")
@@ -164,7 +162,7 @@ def _open(fleet: Fleet, serving: Bundle, model: str | None, **asked: object) -> 
             "resumed_at": now,
         }
     )
-    standing = fleet.manifests.create(new)
+    standing = fleet.batches.create(new)
     compared = {*asked, "rerun_of", "retry_of", *(["model"] if model else [])}
     if standing.model_dump(include=compared) != new.model_dump(include=compared):
         raise Conflict("idempotency_conflict", "This Idempotency-Key was used for another batch.")

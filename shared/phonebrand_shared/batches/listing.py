@@ -28,7 +28,7 @@ def list_more(fleet: Fleet, batch: StoredBatch, seconds: float) -> None:
             _give_up(fleet, batch, Failure(code="unreadable_prefix", message=str(error)))
             return
         standing, first = fleet.manifests.add_page(batch, own), batch.total
-        batch = fleet.manifests.change(batch, partial(_counting, standing, first))
+        batch = fleet.batches.change(batch, partial(_counting, standing, first))
         is_overtaken = standing != own or batch.total != first + len(own.entries)
         if is_overtaken or time.monotonic() > deadline:
             return
@@ -47,7 +47,7 @@ def _counting(page: Page, first: int, batch: StoredBatch) -> dict[str, object] |
 
 
 def _give_up(fleet: Fleet, batch: StoredBatch, cause: Failure) -> None:
-    fleet.manifests.change(
+    fleet.batches.change(
         batch, lambda now: {"is_listed": True, "error": cause} if needs_listing(now) else None
     )
 
@@ -70,7 +70,7 @@ def _entries(fleet: Fleet, batch: StoredBatch) -> Iterator[Entry | None]:
     if not (earlier_id := batch.rerun_of or batch.retry_of):
         yield from _objects(fleet, batch, manifests.last_name(batch))
         return
-    if not (earlier := manifests.get(earlier_id)):
+    if not (earlier := fleet.batches.get(earlier_id)):
         raise StoreRefused(f"Batch {earlier_id} has expired.")
     last = manifests.entry(batch, batch.total - 1).origin if batch.total else None
     after = number_of(last) if last else -1

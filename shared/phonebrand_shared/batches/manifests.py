@@ -1,7 +1,7 @@
-"""What the object store holds about batches. A manifest stands for its jobs' open records."""
+"""A batch's list of photos, in pages. It stands for the open records of its jobs."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Literal
@@ -9,6 +9,7 @@ from typing import Literal
 from cachetools.func import ttl_cache
 
 from phonebrand.verdict import Record
+from phonebrand_shared.batches.archive import BatchArchive
 from phonebrand_shared.batches.record import ID_LENGTH, StoredBatch, job_id, number_of
 from phonebrand_shared.job import Job, Source
 from phonebrand_shared.layout import Place
@@ -36,48 +37,10 @@ class _Failures(Record):
 
 
 class Manifests:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, batches: BatchArchive) -> None:
         self._store = store
+        self._batches = batches
         self._page = ttl_cache(maxsize=16, ttl=10)(self._read_page)
-
-    def create(self, batch: StoredBatch) -> StoredBatch:
-        """The record that stands: this one, or an earlier one."""
-        if standing := self.get(batch.id):
-            return standing
-        self._store.put(Place.OPEN_BATCHES + batch.id, b"")  # first, so that none is forgotten
-        if earlier_id := batch.retry_of or batch.rerun_of:
-            self._store.put(f"{Place.BATCH_REPEATS}{earlier_id}/{batch.id}", b"")
-        self._store.create(Place.BATCHES + batch.id, batch.model_dump_json().encode())
-        return self.get(batch.id) or batch
-
-    def get(self, batch_id: str) -> StoredBatch | None:
-        record = self._store.get(Place.BATCHES + batch_id)
-        return StoredBatch.model_validate_json(record) if record else None
-
-    def change(
-        self, batch: StoredBatch, fields: Callable[[StoredBatch], Mapping[str, object] | None]
-    ) -> StoredBatch:
-        """Apply `fields` to the latest record. A finished batch never changes."""
-
-        def changed(record: bytes | None) -> bytes | None:
-            latest = StoredBatch.model_validate_json(record) if record else None
-            if latest is None or latest.finished_at or not (update := fields(latest)):
-                return None
-            revised = latest.model_copy(update={**update, "revision": latest.revision + 1})
-            return revised.model_dump_json().encode()
-
-        standing = self._store.update(Place.BATCHES + batch.id, changed)
-        return StoredBatch.model_validate_json(standing) if standing else batch
-
-    def latest_ids(self, limit: int) -> list[str]:
-        dates = dict(self._store.dates(Place.BATCHES))
-        return sorted(dates, key=dates.__getitem__, reverse=True)[:limit]
-
-    def open_ids(self) -> list[str]:
-        return list(self._store.names(Place.OPEN_BATCHES))
-
-    def close(self, batch_id: str) -> None:
-        self._store.delete(Place.OPEN_BATCHES + batch_id)
 
     def add_page(self, batch: StoredBatch, page: Page) -> Page:
         """The page that stands after those which the record counts: this one, or a rival's."""
@@ -106,7 +69,7 @@ class Manifests:
         return job.cancelled(batch.finished_at) if batch.finished_at else job
 
     def find_job(self, wanted_id: str) -> Job | None:
-        batch, number = self.get(wanted_id[:ID_LENGTH]), number_of(wanted_id)
+        batch, number = self._batches.get(wanted_id[:ID_LENGTH]), number_of(wanted_id)
         return self.job(batch, number) if batch and number < batch.total else None
 
     def last_name(self, batch: StoredBatch) -> str:
@@ -115,13 +78,11 @@ class Manifests:
 
     def relatives(self, job: Job) -> Iterator[str]:
         """The same photo's jobs, in the batch that its own repeats and those that repeat it."""
-        if not (job.batch and (batch := self.get(job.batch))):
+        if not (job.batch and (batch := self._batches.get(job.batch))):
             return
         if origin := self.entry(batch, number_of(job.id)).origin:
             yield origin
-        for later in filter(
-            None, map(self.get, self._store.names(f"{Place.BATCH_REPEATS}{batch.id}/"))
-        ):
+        for later in self._batches.repeats_of(batch.id):
             origin_at = partial(self._origin, later)
             number = bisect_left(range(later.total), job.id, key=origin_at)
             if number < later.total and origin_at(number) == job.id:

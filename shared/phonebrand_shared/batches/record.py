@@ -10,6 +10,7 @@ from phonebrand_shared.job import LONGEST_NAME, Job
 
 BatchStatus = Literal["uploading", "running", "paused", "done", "cancelled", "failed"]
 Action = Literal["start", "pause", "resume", "cancel"]
+Repeat = Literal["retry", "rerun"]  # of the failed photos, or of all
 ID_LENGTH = 24
 BATCH_ID_PATTERN = rf"^[0-9a-f]{{{ID_LENGTH}}}$"
 UNMARKED = "\0"

@@ -14,7 +14,7 @@ def tally(fleet: Fleet, batch: StoredBatch) -> StoredBatch:
     if batch.finished_at:
         return batch
     if not fleet.batch_ledger.adopt(batch.id):
-        batch = fleet.manifests.get(batch.id) or batch  # it may have been closed meanwhile
+        batch = fleet.batches.get(batch.id) or batch  # it may have been closed meanwhile
         _restore_marks(fleet, batch)
     fleet.batch_ledger.follow(batch)
     if batch.status == "cancelled":
@@ -64,4 +64,4 @@ def _count(fleet: Fleet, batch: StoredBatch) -> StoredBatch:
         if failed := [number for number, mark in page if mark == MARKS["failed"]]:
             fleet.manifests.note_failures(batch.id, failed)
     fields["counts"] = batch.counts.plus(marks)
-    return fleet.manifests.change(batch, lambda now: fields if now.counts == batch.counts else None)
+    return fleet.batches.change(batch, lambda now: fields if now.counts == batch.counts else None)

@@ -11,6 +11,7 @@ from phonebrand_shared.batches.record import (
     BatchList,
     BatchProgress,
     BatchRequest,
+    Repeat,
 )
 from phonebrand_shared.client.transport import GatewayError, Transport, idempotent, refusing_photos
 
@@ -33,10 +34,7 @@ class Batches:
     def act(self, batch_id: str, action: Action) -> BatchProgress:
         return self._batch("POST", f"{_path(batch_id)}/{action}")
 
-    def repeat(
-        self, batch_id: str, kind: Literal["retry", "rerun"], model: str | None = None
-    ) -> BatchProgress:
-        """A new batch: of the failed jobs, or of all."""
+    def repeat(self, batch_id: str, kind: Repeat, model: str | None = None) -> BatchProgress:
         path, params = f"{_path(batch_id)}/{kind}", {"model": model} if model else {}
         return self._batch("POST", path, params=params, headers=idempotent())
 
