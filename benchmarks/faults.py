@@ -37,14 +37,18 @@ def main() -> int:
     counts = report.outcomes | report.broken
     print_table(["jobs", "count"], [[name, str(count)] for name, count in counts.items()])
     print_table(
-        ["fault", "times", "work resumed after: median, s", "longest, s"],
+        ["fault", "times", "work resumed, s: median / longest", "caught up, s"],
         [
-            [name, str(len(times)), f"{statistics.median(times):.1f}", f"{max(times):.1f}"]
+            [name, str(len(times)), _spread(times), _spread(report.caught_up_after[name])]
             for name, times in report.resumed_after.items()
         ],
     )
     is_slow = max(map(max, report.resumed_after.values())) > given.limit
     return int(is_slow or any(report.broken.values()))
+
+
+def _spread(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.1f} / {max(seconds):.1f}"
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from tests.support import faults
 
 def test_no_job_is_lost_or_doubled_while_every_part_is_killed_and_redis_is_wiped(tmp_path):
     report = faults.with_kills(tmp_path, jobs=300, seconds=12, seed=1, lease_seconds=2)
-    assert len(report.resumed_after) == 6
+    assert len(report.resumed_after) == 7
     assert report.broken == dict.fromkeys(report.broken, 0)
     assert report.outcomes["done"] >= 299  # three kills in a row can fail one, visibly
 

@@ -24,7 +24,9 @@ _PATIENCE = 120
 class Report:
     outcomes: dict[str, int]
     broken: dict[str, int]
-    resumed_after: dict[str, list[float]]  # seconds from each return, by the fault
+    # By the fault, the seconds from each return until...
+    resumed_after: dict[str, list[float]]  # any job finished
+    caught_up_after: dict[str, list[float]]  # a new live photo and the interrupted jobs had
 
 
 def with_kills(folder, jobs, seconds, seed, **settings):
@@ -34,12 +36,12 @@ def with_kills(folder, jobs, seconds, seed, **settings):
     with Cluster(folder, workers, gateways=2, **settings) as cluster:
 
         @contextmanager
-        def killed(*names, wiped=False):
+        def killed(*names, wiped=False, away_seconds=None):
             for name in names:
                 cluster.kill(name)
             if wiped:
                 shutil.rmtree(folder / "redis" / "appendonlydir")
-            yield chance.uniform(0, seconds / 40)
+            yield away_seconds or chance.uniform(0, seconds / 40)
             for name in names:
                 cluster.start(name)
 
@@ -50,8 +52,10 @@ def with_kills(folder, jobs, seconds, seed, **settings):
             "Redis": partial(killed, "redis"),
             "MinIO": partial(killed, "minio"),
         }
-        wipe = {"Redis, wiped": partial(killed, "redis", wiped=True)}
-        return _run(cluster, jobs, seconds, chance, faults, wipe)
+        faults["Redis, wiped"] = partial(killed, "redis", wiped=True)
+        faults["Redis, for long"] = partial(killed, "redis", away_seconds=seconds / 4)
+        once = {"Redis, wiped": 0.5, "Redis, for long": 1}
+        return _run(cluster, jobs, seconds, chance, faults, once)
 
 
 def with_partitions(folder, jobs, seconds, seed, hosts, **settings):
@@ -99,26 +103,29 @@ def test_hosts(name, count=2):
 
 
 def _run(cluster, jobs, seconds, chance, faults, once):
-    """`once` comes in the middle of the traffic. The others go round until that has been sent."""
-    resumed_after, fleet = defaultdict(list), cluster.fleet
+    """The faults of `once` come when that share of the traffic is sent. The others go round."""
+    returns, caught_up_after, fleet = defaultdict(list), defaultdict(list), cluster.fleet
     with receiving(fleet.store, host=cluster.host) as receiver, ThreadPoolExecutor(1) as thread:
         traffic = Traffic(cluster, receiver, jobs, seconds)
         sending = thread.submit(traffic.send)
-        rounds = (chance.sample(list(faults), len(faults)) for _ in itertools.count())
+        usual = [name for name in faults if name not in once]
+        rounds = (chance.sample(usual, len(usual)) for _ in itertools.count())
         names = itertools.chain.from_iterable(rounds)
-        while not (sending.done() and {*faults, *once} <= set(resumed_after)):
+        while not (sending.done() and set(faults) <= set(returns)):
             time.sleep(chance.uniform(0, seconds / 60))
-            is_half_way = traffic.sent >= jobs / 2 or sending.done()
-            name = next(iter(once.keys() - set(resumed_after) if is_half_way else ()), None)
-            name = name or next(names)
+            sent = 1 if sending.done() else traffic.sent / jobs
+            due = (name for name, share in once.items() if sent >= share and name not in returns)
+            name = next(due, None) or next(names)
             in_hand = patiently(fleet.redis.zrange)(f"{KEY_PREFIX}leases", 0, -1)
-            with (faults | once)[name]() as away_seconds:
+            with faults[name]() as away_seconds:
                 time.sleep(away_seconds)
-            returned = time.monotonic()
+            returns[name].append(time.time())
             traffic.probe(in_hand)
-            resumed_after[name].append(time.monotonic() - returned)
+            caught_up_after[name].append(time.time() - returns[name][-1])
         sending.result()
-        return Report(*traffic.audit(_PATIENCE), dict(resumed_after))
+        outcomes, broken = traffic.audit(_PATIENCE)
+    resumed_after = {name: list(map(traffic.wait_for_a_result, at)) for name, at in returns.items()}
+    return Report(outcomes, broken, resumed_after, dict(caught_up_after))
 
 
 def _ip(arguments):

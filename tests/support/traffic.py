@@ -100,6 +100,11 @@ class Traffic:
             "without a result object": len(unpublished),
         }
 
+    def wait_for_a_result(self, since):
+        """The seconds from that time to the next outcome. Ask after the audit."""
+        ends = (told[0].finished_at.timestamp() for told in self._told.values() if told)
+        return min(end for end in ends if end > since) - since
+
     def _send_live(self, number, lane="live"):
         client = self._clients[number % len(self._clients)]
         job = client.submit(_photo(number), lane=lane, wait=int(number % 20 == 0))

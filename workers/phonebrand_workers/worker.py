@@ -10,9 +10,12 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from phonebrand.bundle import Bundle
@@ -53,6 +56,15 @@ _SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs
 }
 
 log = logging.getLogger(__name__)
+
+
+class _PromptConsumer(Consumer):  # type: ignore[misc]
+    """Celery's own waits between tries to reconnect grow to 30 s, and no setting limits them."""
+
+    def ensure_connected(self, connection: Any) -> Any:
+        return connection.ensure_connection(
+            interval_start=1, interval_max=1, callback=maybe_shutdown
+        )
 
 
 class Worker:
@@ -100,6 +112,7 @@ class Worker:
             queues=self._stages,
             pool="prefork",  # the only pool that enforces time limits and outlives a crash
             concurrency=1,
+            consumer_cls=_PromptConsumer,
             quiet=True,
             redirect_stdouts=False,
             without_gossip=True,
