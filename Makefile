@@ -12,7 +12,7 @@ else ifeq ($(PRESET):$(value DATA),paper:)
 $(error The paper preset must be trained: give DATA, a folder for each brand or a table)
 endif
 
-.PHONY: run install test lint constraints
+.PHONY: run install test lint bench constraints
 
 # Through the environment, so that a folder's name stays text whatever it holds.
 run: export FOLDER := $(value PHOTOS)
@@ -34,6 +34,11 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# DATA holds the sets that docs/measurements.md lists.
+bench: export SETS := $(or $(value DATA),../shared/data)
+bench: install
+	$(BIN)/python -m benchmarks.library "$$SETS"
 
 # Records the versions in .venv as the tested ones.
 constraints:

@@ -6,8 +6,15 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from benchmarks.common import TRAINING_SETS, announce, arguments, print_table, resources
-from benchmarks.speed import command_seconds
+from benchmarks.common import (
+    TRAINING_SETS,
+    RememberingRecognizer,
+    announce,
+    arguments,
+    command_seconds,
+    print_table,
+    resources,
+)
 from phonebrand import Model, Recognizer, Verdict, evaluate, train
 from phonebrand.evaluation.evaluator import Report
 from phonebrand.files import find_photos
@@ -73,8 +80,7 @@ class Benchmark:
         return train(self._data / source, cascade=cascade, resources=resources(), track=announce)
 
     def _measure(self, model: Model, test: str, thorough: bool = True) -> Report:
-        recognizer = Recognizer(model, resources=resources())
-        return evaluate(self._data / test, recognizer, thorough=thorough).report
+        return evaluate(self._data / test, RememberingRecognizer(model), thorough=thorough).report
 
 
 def main() -> None:

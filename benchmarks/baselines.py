@@ -45,10 +45,7 @@ def frozen_network(name: str) -> Callable[[Pixels], Floats]:
 
     def features(pixels: Pixels) -> Floats:
         square = cv2.resize(landscape_frame(pixels), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-        vector: Floats = network(
-            ((square - MEAN) / SPREAD).astype(np.float32).transpose(2, 0, 1)[None]
-        )[0]
-        return vector
+        return next(network([((square - MEAN) / SPREAD).astype(np.float32).transpose(2, 0, 1)]))
 
     return features
 

@@ -91,7 +91,9 @@ class Experiment:
     def _features(self, name: str, embed: Callable[[Pixels], Floats]) -> tuple[Floats, Floats]:
         lesson = self._lesson
         views = [
-            lesson.features.of_views(sample, name, lambda view: embed(view.pixels))
+            lesson.features.of_views(
+                sample, name, lambda views: [embed(view.pixels) for view in views]
+            )
             for sample in announce(lesson.dataset.samples, name)
         ]
         tests = [embed(decode(example.path).pixels) for example in self._examples]

@@ -13,6 +13,9 @@ from phonebrand.verdict import Record
 
 StageName = Literal["detect", "embed", "read", "classify", "fuse"]
 STAGES: tuple[StageName, ...] = get_args(StageName)
+Condition = Literal[
+    "always", "unclassified", "unsure_glance", "unsure_or_thorough", "unsure_and_unlettered"
+]
 Checksum = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -26,7 +29,7 @@ class Step(Record):
     model: str = Field(pattern=r"^[a-z0-9_]+$")  # a module in the stage's folder
     weights: Weights | None = None  # pretrained
     learned: Checksum | None = None  # of the model's file that training made for this step
-    when: Literal["always", "unsure_or_thorough", "unsure_and_unlettered"] = "always"
+    when: Condition = "always"
 
 
 class Prompts(Record):
@@ -37,7 +40,7 @@ class Prompts(Record):
 
 
 class Thresholds(Record):
-    sure: float  # from this probability of a brand, the picture needs no lettering
+    sure: float  # from this probability of a brand, the picture settles a photo in bulk
     second_look: float  # under this, and with no clear word, it is looked at again
     accept: float  # the confidence that `accept` needs
     back: float  # the probability of a phone's back that `accept` needs
@@ -93,6 +96,10 @@ class Bundle(Record):
         match step.when:
             case "always":
                 return True
+            case "unclassified":
+                return not state.brands
+            case "unsure_glance":
+                return state.is_glance and not self._is_sure(state, self.thresholds.sure)
             case "unsure_or_thorough":
                 return state.thorough or not self._is_sure(state, self.thresholds.sure)
             case "unsure_and_unlettered":

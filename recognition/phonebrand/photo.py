@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import ceil
 from typing import IO, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from phonebrand.files import check_length, read_photo
 
 MAX_PIXELS = 250_000_000
 WORKING_SIDE = 1024
+_NEAR_ENOUGH = 0.94  # cameras make 4,000 or 8,000 pixels, just under a multiple of that side
 # Named, because some of Pillow's other plugins hand the file to an outside program.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 
@@ -113,7 +115,9 @@ def _working_copy(image: Image.Image) -> Photo:
     width, height = image.size
     scale = min(1, WORKING_SIDE / max(width, height))
     small = (max(1, round(width * scale)), max(1, round(height * scale)))
-    image.draft("RGB", small)  # a JPEG then decodes at a half, quarter or eighth of its size
+    # A JPEG decodes at a half, quarter or eighth of its size, even if that falls a little short.
+    image.draft("RGB", (ceil(small[0] * _NEAR_ENOUGH), ceil(small[1] * _NEAR_ENOUGH)))
+    small = min(small, image.size)
     image.load()
     orientation = _orientation(image)
     if (image.mode != "RGB" or image.has_transparency_data) and image.width > 4 * small[0]:

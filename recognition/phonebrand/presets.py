@@ -3,7 +3,7 @@
 import os
 
 from phonebrand.brands import load_catalogue
-from phonebrand.bundle import Bundle, Prompts, Step, Thresholds, Weights
+from phonebrand.bundle import Bundle, Condition, Prompts, Step, Thresholds, Weights
 
 _SIGLIP = Weights(
     name="google/siglip2-base-patch16-224", revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
@@ -18,15 +18,11 @@ _TEXT_READER = Weights(
     revision="6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
 )
 
-_ROUTE = (
-    Step(stage="embed", model="siglip", weights=_SIGLIP),
-    Step(stage="classify", model="catalogue", weights=_SIGLIP),
+_LETTERING = (
     Step(stage="detect", model="ppocr", weights=_TEXT_DETECTOR, when="unsure_or_thorough"),
     Step(stage="read", model="ppocr", weights=_TEXT_READER, when="unsure_or_thorough"),
-    Step(stage="embed", model="siglip_closer", weights=_SIGLIP, when="unsure_and_unlettered"),
-    Step(stage="classify", model="catalogue", weights=_SIGLIP, when="unsure_and_unlettered"),
-    Step(stage="fuse", model="evidence"),
 )
+_FUSION = Step(stage="fuse", model="evidence")
 
 # Hands and tables appear under every view, so that the setting does not decide it.
 _PROMPTS = Prompts(
@@ -67,6 +63,9 @@ _PROMPTS = Prompts(
             "a hand holding a phone with the display facing the camera",
             "a phone home screen with icons",
             "a phone screen showing an imei number and barcodes",
+            "a phone starting up, with a logo on its screen",
+            "an iphone screen showing the boot logo",
+            "a blank phone screen with a punch-hole selfie camera",
         ),
         "no_phone": (
             "a photo of an object",
@@ -99,7 +98,7 @@ _PROMPTS = Prompts(
 
 # Chosen on training photos; docs/measurements.md says which.
 _THRESHOLDS = Thresholds(
-    sure=0.99,
+    sure=0.95,
     second_look=0.95,
     accept=0.9,
     back=0.6,
@@ -115,9 +114,16 @@ _THRESHOLDS = Thresholds(
 
 
 def default_bundle(brands_file: str | os.PathLike[str] | None = None) -> Bundle:
+    route = (
+        *_look("siglip_glance", "catalogue"),
+        *_look("siglip", "catalogue", "unsure_glance"),
+        *_LETTERING,
+        *_look("siglip_closer", "catalogue", "unsure_and_unlettered"),
+        _FUSION,
+    )
     return Bundle(
         preset="default",
-        route=_ROUTE,
+        route=route,
         catalogue=load_catalogue(brands_file),
         prompts=_PROMPTS,
         thresholds=_THRESHOLDS,
@@ -125,12 +131,18 @@ def default_bundle(brands_file: str | os.PathLike[str] | None = None) -> Bundle:
 
 
 def teachable_bundle() -> Bundle:
-    """The default preset with a probe beside the catalogue, for `train` to fit."""
-    route = [
-        step.model_copy(update={"model": "probe"}) if step.stage == "classify" else step
-        for step in _ROUTE
-    ]
-    return default_bundle().having(route=route)
+    """The default preset with a probe beside the catalogue, for `train` to fit.
+
+    It has no glance, whose vectors the probe does not know. It reads more lettering, since training
+    may raise the threshold of `accept` to a confidence that few pictures reach alone.
+    """
+    route = (
+        *_look("siglip", "probe"),
+        *_LETTERING,
+        *_look("siglip_closer", "probe", "unsure_and_unlettered"),
+        _FUSION,
+    )
+    return default_bundle().having(route=route).with_thresholds(sure=0.99)
 
 
 def paper_bundle(backbone: Weights, reader: Weights) -> Bundle:
@@ -143,3 +155,10 @@ def paper_bundle(backbone: Weights, reader: Weights) -> Bundle:
         Step(stage="fuse", model="n_plus_one"),
     )
     return Bundle(preset="paper", route=route, catalogue=load_catalogue(), thresholds=_THRESHOLDS)
+
+
+def _look(embedder: str, classifier: str, when: Condition = "always") -> tuple[Step, Step]:
+    return (
+        Step(stage="embed", model=embedder, weights=_SIGLIP, when=when),
+        Step(stage="classify", model=classifier, weights=_SIGLIP, when="unclassified"),
+    )

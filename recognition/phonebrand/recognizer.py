@@ -1,22 +1,23 @@
 """Walks a preset's route in one process."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import call
 from typing import overload
 
 import numpy as np
 
 from phonebrand.errors import PhotoError
 from phonebrand.model import Model
+from phonebrand.overlap import chunks, cores, overlapped
 from phonebrand.photo import SOURCE_TYPES, Source, decode
 from phonebrand.runtime import Device
 from phonebrand.stage import Resources, load_stage, run_stage
 from phonebrand.state import PhotoState
 from phonebrand.verdict import Verdict
 
-_CHUNK = 8
+CHUNKS_AT_ONCE = 2  # one keeps the networks busy while the other is between two of them
 
 
 class Recognizer:
@@ -25,7 +26,7 @@ class Recognizer:
     `model` is a trained model or its folder. Without one it is the untrained default, whose
     catalogue `brands_file` extends. The first recogniser on a machine downloads and converts its
     networks into `weights_dir`. `resources` takes the place of that and of `device`, and lets
-    recognisers share their networks. Threads may share a recogniser; they take turns.
+    recognisers share their networks. Threads may share a recogniser.
     """
 
     def __init__(
@@ -41,8 +42,7 @@ class Recognizer:
         self.bundle = self.model.bundle
         self.resources = resources = resources or Resources(weights_dir, device)
         resources.model_file = self.model.files.__getitem__
-        self._stages = [load_stage(step, self.bundle, resources) for step in self.bundle.route]
-        self._turn = threading.Lock()
+        self.stages = [load_stage(step, self.bundle, resources) for step in self.bundle.route]
 
     @overload
     def recognize(self, photos: Source, *, thorough: bool = False) -> Verdict: ...  # type: ignore[overload-overlap]
@@ -76,14 +76,13 @@ class Recognizer:
         self, photos: Iterable[Source], *, thorough: bool = False
     ) -> Iterator[PhotoState | PhotoError]:
         """As `stream`, but with all that the stages found, and the pixels that they saw."""
-        started = (_start(source, thorough) for source in photos)
-        while chunk := list(islice(started, _CHUNK)):
-            with self._turn:
-                self._walk(chunk)
+        size = self.resources.runtime.chunk
+        started = overlapped(call, (_deferred(source, thorough) for source in photos), cores())
+        for chunk in overlapped(self._walk, chunks(started, size), CHUNKS_AT_ONCE):
             yield from chunk
 
-    def _walk(self, photos: list[PhotoState | PhotoError]) -> None:
-        for step, stage in zip(self.bundle.route, self._stages, strict=True):
+    def _walk(self, photos: list[PhotoState | PhotoError]) -> list[PhotoState | PhotoError]:
+        for step, stage in zip(self.bundle.route, self.stages, strict=True):
             due = {
                 place: state
                 for place, state in enumerate(photos)
@@ -91,6 +90,15 @@ class Recognizer:
             }
             for place, outcome in zip(due, run_stage(stage, list(due.values())), strict=True):
                 photos[place] = outcome
+        return photos
+
+
+def _deferred(source: Source, thorough: bool) -> Callable[[], PhotoState | PhotoError]:
+    """A file or a buffer is decoded at once, since its owner may close or refill it next."""
+    if isinstance(source, str | os.PathLike | bytes):
+        return partial(_start, source, thorough)
+    started = _start(source, thorough)
+    return lambda: started
 
 
 def _start(source: Source, thorough: bool) -> PhotoState | PhotoError:

@@ -43,6 +43,7 @@ class PhotoState(BaseModel):
     working_copy: Array | None = Field(default=None, exclude=True)
 
     embedding: Array | None = None  # embed
+    is_glance: bool = False  # embed: the vector is that of a smaller picture
     brands: dict[str, float] = {}  # classify: the picture's probability of each brand
     views: dict[View, float] = {}  # classify: the probability of each thing it may show
     boxes: Array | None = None  # detect: (n, 4, 2) corners in the working copy

@@ -69,7 +69,7 @@ def test_the_exported_reader_is_easyocr_s(resources):
     published = _easyocr(["en"], resources.easyocr_dir, False, detector=False)
     with torch.no_grad():
         scores = published.recognizer.eval()(torch.tensor(crop)[None, None] / 127.5 - 1, None)
-    assert np.allclose(resources.network(file)(crop[None]), scores.softmax(dim=2), atol=0.15)
+    assert np.allclose(next(resources.network(file)([crop])), scores.softmax(dim=2), atol=0.15)
     assert alphabet[1:] == published.converter.character[1:]
 
 
@@ -83,8 +83,10 @@ def test_keras_computes_what_the_checkpoint_s_own_network_does(paper, resources)
     pictures = np.asarray(draw_phone("OPPO").resize((64, 64)))[None]
     with torch.no_grad():
         expected = layers(torch.tensor((pictures - MEAN) / SPREAD).float().permute(0, 3, 1, 2))
-    found = vgg.feature_maps(weights, resources)(pictures)[-1]
-    assert np.allclose(found, expected.permute(0, 2, 3, 1), atol=1e-3)
+    exact = vgg.keras_taps(weights, resources, "float32")((pictures - MEAN) / SPREAD)[-1]
+    assert np.allclose(exact, expected.permute(0, 2, 3, 1), atol=1e-3)
+    [served] = vgg.FeatureMaps(weights, resources)(pictures)  # perhaps in 16 bits
+    assert np.allclose(served[-1], exact[0], atol=0.03 * expected.max().item())
 
 
 def test_vgg19_loads_through_the_same_code(tmp_path):
@@ -96,7 +98,7 @@ def test_vgg19_loads_through_the_same_code(tmp_path):
     (home := vgg.hub.home(weights, resources.weights)).mkdir()
     layers = timm.create_model("vgg19").features.state_dict(prefix="features.")
     save_file(layers, home / "model.safetensors")
-    maps = vgg.feature_maps(weights, resources)(np.zeros((1, 50, 50, 3), np.uint8))
+    [maps] = vgg.FeatureMaps(weights, resources)(np.zeros((1, 50, 50, 3), np.uint8))
     assert [each.shape[-1] for each in maps] == [256] + [512] * 8
 
 

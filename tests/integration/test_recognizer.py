@@ -11,6 +11,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 from phonebrand import ModelError, PhotoError, Recognizer, evaluate
 from phonebrand.samples import draw_phone
+from phonebrand.scenes import draw_scene
 from phonebrand.weights import WeightsFolder
 from tests.support.pictures import brand_of, encoded, real_data
 
@@ -29,6 +30,31 @@ def test_paths_bytes_and_arrays_give_one_verdict(recognizer, samples):
     ):
         assert recognizer.recognize(source) == verdict
     assert recognizer.recognize(np.stack([image, image])) == [verdict, verdict]
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+def test_a_verdict_does_not_depend_on_the_photos_beside_it(recognizer, samples, thorough):
+    photos = [*samples, draw_phone(""), draw_scene(1, 400), draw_scene(4, 400)]
+    together = recognizer.recognize(photos, thorough=thorough)
+    assert together == [recognizer.recognize(photo, thorough=thorough) for photo in photos]
+
+
+def test_a_glance_settles_only_a_sure_photo_that_is_not_thorough(recognizer, samples):
+    sure, unsure = recognizer.trace([samples[0], draw_scene(4, 400)])
+    [thorough] = recognizer.trace(samples[:1], thorough=True)
+    assert [state.is_glance for state in (sure, unsure, thorough)] == [True, False, False]
+    assert (sure.verdict.text, unsure.verdict.decision) == (None, "retake")
+
+
+def test_a_buffer_may_be_refilled_as_soon_as_the_next_photo_is_asked_for(recognizer):
+    def frames():
+        buffer = np.array(draw_phone(""))
+        for word in ("SAMSUNG", "NOKIA", "HUAWEI"):
+            buffer[:] = draw_phone(word)
+            yield buffer
+
+    verdicts = recognizer.stream(frames(), thorough=True)
+    assert [verdict.brand for verdict in verdicts] == ["samsung", "nokia", "huawei"]
 
 
 def test_a_bad_photo_raises_alone_and_is_an_item_among_many(recognizer, samples):

@@ -65,10 +65,11 @@ def test_damaged_metadata_does_not_matter(kind):
     assert difference(decode(content).pixels, PHONE) < 3
 
 
-def test_a_large_photo_is_reduced_and_remembers_its_size():
-    photo = decode(encoded(PHONE.resize((3000, 4000))))
-    assert photo.pixels.shape == (WORKING_SIDE, WORKING_SIDE * 3 // 4, 3)
-    assert photo.original_size == (3000, 4000)
+@pytest.mark.parametrize(("height", "reduced"), [(3600, WORKING_SIDE), (4000, 4000 // 4)])
+def test_a_large_photo_is_reduced_and_remembers_its_size(height, reduced):
+    photo = decode(encoded(PHONE.resize((height * 3 // 4, height))))
+    assert photo.pixels.shape == (reduced, reduced * 3 // 4, 3)
+    assert photo.original_size == (height * 3 // 4, height)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from phonebrand.detect.characters import find_words
 from phonebrand.detect.scaling import scaled_within
 from phonebrand.pretrained.easyocr import craft_network
 from phonebrand.stage import Resources
-from phonebrand.state import PhotoState
+from phonebrand.state import Floats, PhotoState
 
 LONG_SIDE = (640, 960)
 _MOST_WORDS = 8
@@ -23,10 +23,10 @@ class Model:
         self._network = resources.network(craft_network(step, resources))
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [self._detect(state) for state in states]
+        maps = self._network(scaled_within(state.pixels, *LONG_SIDE) for state in states)
+        return [self._with_words(state, own) for state, own in zip(states, maps, strict=True)]
 
-    def _detect(self, state: PhotoState) -> PhotoState:
-        [maps] = self._network(scaled_within(state.pixels, *LONG_SIDE)[None])
+    def _with_words(self, state: PhotoState, maps: Floats) -> PhotoState:
         to_photo = np.divide(state.pixels.shape[1::-1], maps.shape[1::-1])
         words = find_words(maps[..., 0], maps[..., 1])
         # A brand is among the largest words. A lone character is as often a lens.

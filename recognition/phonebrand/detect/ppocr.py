@@ -1,6 +1,6 @@
 """PP-OCRv6's text detector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
@@ -28,10 +28,17 @@ class Model:
         )
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [state.having(boxes=self.find(state.pixels)[:_MOST_BOXES]) for state in states]
+        found = self.find([state.pixels for state in states])
+        return [
+            state.having(boxes=boxes[:_MOST_BOXES])
+            for state, boxes in zip(states, found, strict=True)
+        ]
 
-    def find(self, pixels: Pixels, long_side: tuple[int, int] = _LONG_SIDE) -> Floats:
-        """Every line of text, tallest first."""
-        scores = self._network(as_input(scaled_within(pixels, *long_side)[None]))
-        boxes, _ = self._outline(scores, pixels.shape[:2])
-        return stacked(sorted(boxes, key=lambda box: -min(cv2.minAreaRect(box)[1])))
+    def find(
+        self, pictures: Sequence[Pixels], long_side: tuple[int, int] = _LONG_SIDE
+    ) -> Iterator[Floats]:
+        """Every line of text in each picture, tallest first."""
+        maps = self._network(as_input(scaled_within(pixels, *long_side)) for pixels in pictures)
+        for pixels, scores in zip(pictures, maps, strict=True):
+            boxes, _ = self._outline(scores[None], pixels.shape[:2])
+            yield stacked(sorted(boxes, key=lambda box: -min(cv2.minAreaRect(box)[1])))

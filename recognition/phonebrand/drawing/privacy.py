@@ -9,6 +9,7 @@ from phonebrand.photo import Pixels
 from phonebrand.presets import default_bundle
 from phonebrand.read import ppocr as reading
 from phonebrand.read.masking import MASK
+from phonebrand.read.reader import Line
 from phonebrand.stage import Resources
 from phonebrand.state import Floats
 from phonebrand.verdict import Verdict
@@ -28,7 +29,7 @@ class Censor:
         self._reader = reading.Model(bundle.step("read"), bundle, resources)
 
     def __call__(self, pixels: Pixels, verdict: Verdict) -> Pixels:
-        lines = self._detector.find(pixels, _SIDE)
+        [lines] = self._detector.find([pixels], _SIDE)
         private = [box for box in lines if may_be_screen(verdict) or self._is_private(pixels, box)]
         has_barcodes, barcodes = cv2.barcode.BarcodeDetector().detectMulti(pixels)
         blanked = pixels.copy()
@@ -40,7 +41,7 @@ class Censor:
 
     def _is_private(self, pixels: Pixels, box: Floats) -> bool:
         """A number, read any way up, or a long line that may be one and names no brand."""
-        ways = self._reader.read_every_way(pixels, box, [])
+        [ways] = self._reader.read_every_way([Line(pixels, box, [])])
         if any(MASK in way.text for way in ways):
             return True
         return is_long_line(box) and not any(way.brand for way in ways)

@@ -1,13 +1,15 @@
 """A second look at an unsure photo: closer, and upright. Its vectors join the first one."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from phonebrand.arithmetic import unit
 from phonebrand.embed import siglip
 from phonebrand.photo import Pixels
-from phonebrand.state import Floats, PhotoState
+from phonebrand.pretrained.siglip import SIDE
+from phonebrand.state import PhotoState
 
 _MIDDLE_OF_LONG_SIDE = 0.75
 _MIDDLE_OF_SHORT_SIDE = 0.875
@@ -16,12 +18,17 @@ _END = 0.6
 
 class Model(siglip.Model):
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [state.having(embedding=self._look_again(state)) for state in states]
-
-    def _look_again(self, state: PhotoState) -> Floats:
-        looks = np.vstack([state.vector, self.embed(_looks(state.pixels))])
-        vector: Floats = unit(looks.sum(axis=0, keepdims=True))[0]
-        return vector
+        looks = [_looks(state.pixels) for state in states]
+        vectors = iter(self.embed((look, SIDE) for look in chain(*looks)))
+        sums = [
+            sum(islice(vectors, len(own)), state.vector)
+            for state, own in zip(states, looks, strict=True)
+        ]
+        joined = unit(np.stack(sums))
+        return [
+            state.having(embedding=row, brands={})
+            for state, row in zip(states, joined, strict=True)
+        ]
 
 
 def _looks(pixels: Pixels) -> list[Pixels]:

@@ -1,7 +1,8 @@
 """Frozen VGG, then a dense layer: 1,024 values for the photo, and 512 for its characters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Self
 
 import cv2
@@ -12,7 +13,7 @@ from phonebrand.bundle import Bundle, Step
 from phonebrand.embed.foreground import phone_weights
 from phonebrand.learned import Arrays, under
 from phonebrand.photo import Pixels
-from phonebrand.pretrained.vgg import feature_maps
+from phonebrand.pretrained.vgg import FeatureMaps
 from phonebrand.stage import Resources
 from phonebrand.state import Floats, PhotoState
 
@@ -20,29 +21,36 @@ PHOTO_SIZE = (400, 300)
 CHARACTER_SIDE = 50
 _MOST_CHARACTERS = 10
 
+Maps = Callable[[Iterable[Pixels]], Iterator[Sequence[Floats]]]
+
 
 class Trunk:
     """The frozen part: each channel's strongest response, in each of VGG's later layers."""
 
     def __init__(self, step: Step, resources: Resources) -> None:
         assert step.weights
-        self._maps = feature_maps(step.weights, resources)
+        self.maps: Maps = (maps := FeatureMaps(step.weights, resources))
+        self._is_on_gpu = maps.is_on_gpu
 
-    def __call__(self, pixels: Pixels, characters: Floats) -> Floats:
-        """The photo's features, then the mean of its characters'. That is zero if it has none."""
-        photo = self._photo(pixels)
-        crops = character_crops(pixels, characters[:_MOST_CHARACTERS])
-        lettering = _pooled(self._maps(crops)).mean(axis=0) if len(crops) else np.zeros_like(photo)
-        return np.concatenate([photo, lettering])
+    def __call__(self, photos: Sequence[tuple[Pixels, Floats]]) -> list[Floats]:
+        """For each photo and its character boxes: its features, then the mean of its characters'.
 
-    def _photo(self, pixels: Pixels) -> Floats:
-        frame = landscape_frame(pixels)
-        weights = phone_weights(frame)
-        on_phone = [
-            maps * cv2.resize(weights, maps.shape[2:0:-1])[..., None]
-            for maps in self._maps(frame[None])
-        ]
-        features: Floats = _pooled(on_phone)[0]
+        That mean is zero where there are no characters.
+        """
+        if self._is_on_gpu:
+            return self._together(photos)
+        # A CPU gains nothing from a batch, and its sums would depend on the batch's size.
+        return [self._together([photo])[0] for photo in photos]
+
+    def _together(self, photos: Sequence[tuple[Pixels, Floats]]) -> list[Floats]:
+        frames = [landscape_frame(pixels) for pixels, _ in photos]
+        crops = [character_crops(pixels, boxes[:_MOST_CHARACTERS]) for pixels, boxes in photos]
+        characters = map(_pooled, self.maps(chain(*crops)))
+        features = []
+        for frame, layers, own in zip(frames, self.maps(frames), crops, strict=True):
+            seen = _pooled(_on_phone(layers, frame))
+            read = list(islice(characters, len(own))) or [np.zeros_like(seen)]
+            features.append(np.concatenate([seen, np.mean(read, axis=0)]))
         return features
 
 
@@ -72,16 +80,21 @@ class Model:
     needs_pixels = True
 
     def __init__(self, step: Step, bundle: Bundle, resources: Resources) -> None:
-        self._trunk = Trunk(step, resources)
+        self.trunk = Trunk(step, resources)
         arrays = resources.learned(step)
         self._layers = [Dense.from_arrays(under(name, arrays)) for name in ("photo", "character")]
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [state.having(embedding=self._embed(state)) for state in states]
+        features = self.trunk([(state.pixels, characters_of(state)) for state in states])
+        return [
+            state.having(embedding=dense_vectors(own, *self._layers))
+            for state, own in zip(states, features, strict=True)
+        ]
 
-    def _embed(self, state: PhotoState) -> Floats:
-        assert state.characters is not None
-        return dense_vectors(self._trunk(state.pixels, state.characters), *self._layers)
+
+def characters_of(state: PhotoState) -> Floats:
+    assert state.characters is not None, "`detect` comes earlier on the route"
+    return state.characters
 
 
 def landscape_frame(pixels: Pixels) -> Pixels:
@@ -94,7 +107,12 @@ def character_crops(pixels: Pixels, characters: Floats) -> Pixels:
     return np.array([cut(pixels, box, CHARACTER_SIDE, CHARACTER_SIDE) for box in characters])
 
 
-def _pooled(layers: list[Floats]) -> Floats:
+def _on_phone(layers: Sequence[Floats], frame: Pixels) -> list[Floats]:
+    weights = phone_weights(frame)
+    return [maps * cv2.resize(weights, maps.shape[1::-1])[..., None] for maps in layers]
+
+
+def _pooled(layers: Sequence[Floats]) -> Floats:
     """Square roots, at unit length for each layer, so that no channel or layer drowns the rest."""
-    peaks = [maps.max(axis=(1, 2)) for maps in layers]
-    return np.hstack([np.sqrt(peak / (peak.sum(axis=1, keepdims=True) + 1e-9)) for peak in peaks])
+    peaks = [maps.max(axis=(0, 1)) for maps in layers]
+    return np.hstack([np.sqrt(peak / (peak.sum() + 1e-9)) for peak in peaks])

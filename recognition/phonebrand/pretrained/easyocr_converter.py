@@ -49,6 +49,12 @@ def published_craft(source: str | Path, may_download: bool) -> Craft:
     return Craft(_easyocr(["en"], source, may_download, recognizer=False).detector)
 
 
+def published_reader(source: str, may_download: bool, languages: list[str]) -> tuple[Reader, str]:
+    """With its alphabet."""
+    reader = _easyocr(languages, source, may_download, detector=False)
+    return Reader(reader.recognizer), reader.character
+
+
 def export_craft(target: Path, source: str, may_download: bool) -> None:
     _export_craft(published_craft(source, may_download), target)
 
@@ -60,10 +66,10 @@ def export_tuned_craft(target: Path, tuned: str) -> None:
 
 
 def export_reader(target: Path, source: str, may_download: bool, languages: list[str]) -> None:
-    reader = _easyocr(languages, source, may_download, detector=False)
+    reader, alphabet = published_reader(source, may_download, languages)
     example = torch.zeros(1, READER_HEIGHT, 256, dtype=torch.uint8)
-    _export(Reader(reader.recognizer), example, [0, 2], target)
-    (target / "alphabet.txt").write_text(reader.character, encoding="utf-8")
+    _export(reader, example, [0, 2], target)
+    (target / "alphabet.txt").write_text(alphabet, encoding="utf-8")
 
 
 def _export_craft(craft: Craft, target: Path) -> None:

@@ -38,9 +38,9 @@ def alphabet(network: Path) -> list[str]:
     return ["", *listing.read_text(encoding="utf-8").splitlines(), " "]
 
 
-def as_input(pictures: Pixels) -> Floats:
-    """From a batch of RGB pictures to BGR planes between -1 and 1."""
-    planes = np.ascontiguousarray(pictures[..., ::-1].transpose(0, 3, 1, 2), np.float32)
+def as_input(picture: Pixels) -> Floats:
+    """From an RGB picture to BGR planes between -1 and 1."""
+    planes = np.ascontiguousarray(picture[..., ::-1].transpose(2, 0, 1), np.float32)
     planes /= 127.5
     planes -= 1
     return planes

@@ -25,14 +25,22 @@ console = Console(stderr=True)
 
 
 class ImageEncoder(torch.nn.Module):  # type: ignore[misc]
-    """From a batch of uint8 RGB pictures to their vectors."""
+    """From a batch of uint8 RGB pictures, whose sides are multiples of 16, to their vectors."""
 
     def __init__(self, source: str) -> None:
         super().__init__()
         self.model = transformers.SiglipVisionModel.from_pretrained(source)
 
     def forward(self, pictures: Any) -> Any:
-        return self.model(pictures.permute(0, 3, 1, 2).float() / 127.5 - 1).pooler_output
+        model, embeddings = self.model, self.model.embeddings
+        planes = pictures.permute(0, 3, 1, 2).float() / 127.5 - 1
+        patches = embeddings.patch_embedding(planes).permute(0, 2, 3, 1)
+        # Each patch takes the nearest trained position, which does better than a blend of them.
+        grid = SIDE // embeddings.patch_size
+        rows, columns = ((2 * torch.arange(n) + 1) * grid // (2 * n) for n in patches.shape[1:3])
+        positions = embeddings.position_embedding.weight.reshape(grid, grid, -1)[rows][:, columns]
+        tokens = model.encoder(inputs_embeds=(patches + positions).flatten(1, 2)).last_hidden_state
+        return model.head(model.post_layernorm(tokens))
 
 
 def export_image_network(target: Path, weights: dict[str, str], source: str) -> None:
@@ -42,7 +50,7 @@ def export_image_network(target: Path, weights: dict[str, str], source: str) -> 
             ImageEncoder(source).eval(),
             (torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8),),
             target,
-            dynamic_shapes=({0: torch.export.Dim("batch")},),
+            dynamic_shapes=(dict.fromkeys(range(3), torch.export.Dim.DYNAMIC),),
             external_data=False,
             verbose=False,
         )

@@ -11,11 +11,11 @@ _WIDTH_STEP = 16  # few distinct shapes let the runtime reuse its kernels
 
 
 def orientations(pixels: Pixels, box: Floats, height: int) -> list[Pixels]:
-    """Batches of equal-sized crops: as it lies, upside down, and both of those mirrored."""
-    batches = []
+    """As it lies, upside down, and both of those mirrored."""
+    crops = []
     for corners in ways_to_lie(box):
         along, across = sides(corners)
         width = round(along / across * height / _WIDTH_STEP) * _WIDTH_STEP
         crop = cut(pixels, corners, int(np.clip(width, height, _WIDEST)), height)
-        batches.append(np.stack([crop, crop[::-1, ::-1], crop[:, ::-1], crop[::-1]]))
-    return batches
+        crops += [crop, crop[::-1, ::-1], crop[:, ::-1], crop[::-1]]
+    return crops

@@ -15,10 +15,10 @@ class Model(Reader):
         assert step.weights
         file, alphabet = reader_network(step.weights, resources)
         network = resources.network(file)
-        super().__init__(lambda crops: network(_grey(crops)), alphabet, READER_HEIGHT, bundle)
+        super().__init__(lambda crops: network(map(_grey, crops)), alphabet, READER_HEIGHT, bundle)
 
 
-def _grey(crops: Pixels) -> Pixels:
+def _grey(crop: Pixels) -> Pixels:
     """At full contrast, since a brand is often printed tone on tone."""
-    greys = [cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) for crop in crops]
-    return np.stack([cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX) for grey in greys])
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX), np.uint8)

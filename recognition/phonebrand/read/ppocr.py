@@ -13,4 +13,6 @@ class Model(Reader):
         assert step.weights
         file = network_file(step.weights, resources.weights)
         network = resources.network(file)
-        super().__init__(lambda crops: network(as_input(crops)), alphabet(file), _HEIGHT, bundle)
+        super().__init__(
+            lambda crops: network(map(as_input, crops)), alphabet(file), _HEIGHT, bundle
+        )

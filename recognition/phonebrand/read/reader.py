@@ -1,6 +1,8 @@
 """Reads each box with a CTC network, every way up, and matches the text to the brand lexicon."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,12 @@ _FIRM_MATCH = 0.5
 _NEAR_BEST = 0.02
 
 
+class Line(NamedTuple):
+    pixels: Pixels  # the whole working copy
+    box: Floats
+    reported_box: list[tuple[int, int]]
+
+
 class Reader:
     needs_pixels = True
 
@@ -30,25 +38,18 @@ class Reader:
         self._lexicon = Lexicon(bundle.catalogue)
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
-        return [state.having(readings=list(self._read_photo(state))) for state in states]
-
-    def _read_photo(self, state: PhotoState) -> Iterator[Reading]:
-        assert state.boxes is not None
-        to_original = np.divide(state.original_size, state.pixels.shape[1::-1])
-        for box in state.boxes:
-            corners = (box * to_original).round().astype(int).tolist()
-            ways = self.read_every_way(state.pixels, box, corners)
-            if legible := [way for way in ways if way.confidence >= _LEGIBLE]:
-                yield _right_way_up(legible)
-
-    def read_every_way(
-        self, pixels: Pixels, box: Floats, reported_box: list[tuple[int, int]]
-    ) -> list[Reading]:
+        lines = [_lines(state) for state in states]
+        ways = self.read_every_way(list(chain(*lines)))
         return [
-            self._reading(outputs, reported_box)
-            for crops in orientations(pixels, box, self._height)
-            for outputs in self._network(crops)
+            state.having(readings=list(filter(None, map(_right_way_up, islice(ways, len(own))))))
+            for state, own in zip(states, lines, strict=True)
         ]
+
+    def read_every_way(self, lines: Sequence[Line]) -> Iterator[list[Reading]]:
+        crops = [orientations(line.pixels, line.box, self._height) for line in lines]
+        outputs = self._network(chain(*crops))
+        for line, own in zip(lines, crops, strict=True):
+            yield [self._reading(each, line.reported_box) for each in islice(outputs, len(own))]
 
     def _reading(self, outputs: Floats, box: list[tuple[int, int]]) -> Reading:
         """Greedy CTC decoding: the likeliest character at each place, less blanks and repeats."""
@@ -66,11 +67,21 @@ class Reader:
         )
 
 
-def _right_way_up(ways: list[Reading]) -> Reading:
-    clearest = max(way.confidence for way in ways)
+def _lines(state: PhotoState) -> list[Line]:
+    assert state.boxes is not None
+    to_original = np.divide(state.original_size, state.pixels.shape[1::-1])
+    return [
+        Line(state.pixels, box, (box * to_original).round().astype(int).tolist())
+        for box in state.boxes
+    ]
+
+
+def _right_way_up(ways: list[Reading]) -> Reading | None:
+    legible = [way for way in ways if way.confidence >= _LEGIBLE]
+    clearest = max((way.confidence for way in legible), default=0)
     plausible = [
         way
-        for way in ways
+        for way in legible
         if way.strength >= _FIRM_MATCH or way.confidence >= clearest - _NEAR_BEST
     ]
-    return max(plausible, key=lambda way: (way.strength, way.confidence))
+    return max(plausible, key=lambda way: (way.strength, way.confidence), default=None)

@@ -2,7 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -13,14 +14,27 @@ from phonebrand.errors import ModelError
 from phonebrand.state import Floats
 
 Device = Literal["auto", "cpu", "cuda"]
-Network = Callable[[NDArray[Any]], Floats]
+# From single inputs, of any shapes, to their outputs. The runtime decides how many run at once.
+Network = Callable[[Iterable[NDArray[Any]]], Iterator[Floats]]
 
 _NEEDS_EXTRA = "CUDA needs the `cuda` extra: pip install '.[cuda]'"
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Int8:
+    """Says that a network of RGB pictures stays accurate in 8 bits, and how to calibrate it."""
+
+    sides: tuple[int, ...]  # of the drawn pictures, which take them in turn
+    pictures: int
+
+
 class Runtime(Protocol):
-    def load(self, onnx_file: Path) -> Network: ...
+    @property
+    def chunk(self) -> int:
+        """The number of photos that keeps it busy."""
+
+    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network: ...
 
 
 def choose_runtime(device: Device) -> Runtime:

@@ -1,4 +1,4 @@
-"""The CUDA runtime, on ONNX Runtime."""
+"""The CUDA runtime, on ONNX Runtime: in half precision, and in batches."""
 
 import ctypes
 import os
@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phonebrand.errors import ModelError
-from phonebrand.runtime import Network
+from phonebrand.pretrained.conversion import converter
+from phonebrand.runtime import Int8, Network
+from phonebrand.runtime.batches import Batched
+from phonebrand.weights import make_once
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 
@@ -20,14 +23,20 @@ _OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}
 @dataclass(frozen=True)
 class OnnxRuntime:
     provider: str
+    chunk: int = 128
 
-    def load(self, onnx_file: Path) -> Network:
+    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
+        make = converter("half_precision:convert", onnx_file.name, source=onnx_file)
+        half = make_once(onnx_file.with_suffix(".half.onnx"), make)
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers = [(self.provider, _OPTIONS.get(self.provider, {}))]
-        session = onnxruntime.InferenceSession(onnx_file, providers=providers)
+        session = onnxruntime.InferenceSession(half, options, providers=providers)
         if self.provider not in session.get_providers():  # it falls back to the CPU unasked
             raise ModelError(f"{self.provider} did not start. PHONEBRAND_DEVICE=cpu avoids it.")
+        session.disable_fallback()  # or a full card would move the network to the CPU for good
         name = session.get_inputs()[0].name
-        return lambda batch: session.run(None, {name: batch})[0]
+        return Batched(lambda batch: session.run(None, {name: batch})[0])
 
 
 def cuda_runtime() -> OnnxRuntime:

@@ -1,28 +1,98 @@
 """The CPU runtime."""
 
+import logging
 import sys
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from phonebrand.runtime import Network
+import numpy as np
+from numpy.typing import NDArray
+
+from phonebrand.arithmetic import unit
+from phonebrand.overlap import ahead, cores
+from phonebrand.pretrained.conversion import converter
+from phonebrand.runtime import Int8, Network
+from phonebrand.state import Floats
 from phonebrand.weights import make_once
 
-# Importing OpenVINO reports to Intel through this package, unless the package cannot be imported.
+# OpenVINO and NNCF report to Intel through this package, unless it cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
 import openvino  # noqa: E402
 
+MODEL = "model.xml"
+CHECK = "check.npz"  # pictures that calibration did not see, and the float network's outputs
+_LEAST_LIKENESS = 0.95  # the mean cosine between those outputs and the 8-bit network's
+_WORTH_COMPILING = 3  # inputs for each core; so one photo's views never wait for that
+
+log = logging.getLogger(__name__)
+
 
 class OpenVinoRuntime:
     def __init__(self) -> None:
+        self.chunk = 8 * cores()
         self._core = openvino.Core()
 
-    def load(self, onnx_file: Path) -> Network:
-        def convert(folder: Path) -> None:
-            openvino.save_model(self._core.read_model(onnx_file), folder / "model.xml")
+    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
+        return (int8 and self._quantized(onnx_file, int8)) or self._float(onnx_file)
 
-        converted = make_once(onnx_file.with_suffix(".openvino"), convert)
-        # Pinned threads would put every worker of a machine on the same cores.
-        model = self._core.compile_model(
-            converted / "model.xml", "CPU", {"ENABLE_CPU_PINNING": False}
-        )
-        return lambda batch: model(batch)[0]
+    def _float(self, onnx_file: Path) -> Network:
+        def convert(folder: Path) -> None:
+            openvino.save_model(self._core.read_model(onnx_file), folder / MODEL)
+
+        return Compiled(self._core, make_once(onnx_file.with_suffix(".openvino"), convert) / MODEL)
+
+    def _quantized(self, onnx_file: Path, int8: Int8) -> Network | None:
+        """Checked at each start: 8-bit sums overflow on some processors, and folders get copied."""
+        make = converter("quantizer:quantize", onnx_file.name, source=onnx_file, **vars(int8))
+        folder = make_once(onnx_file.with_suffix(".int8"), make)
+        network = Compiled(self._core, folder / MODEL)
+        with np.load(folder / CHECK) as check:
+            found = np.stack([next(network([picture])).ravel() for picture in check["pictures"]])
+            likeness = (unit(found) * unit(check["outputs"])).sum(axis=1).mean()
+        if likeness >= _LEAST_LIKENESS:
+            return network
+        log.warning("%s is inaccurate in 8 bits here, so it runs in floating point.", onnx_file)
+        return None
+
+
+class Compiled:
+    """Many inputs get a core each, and a few get all the cores in turn.
+
+    Inputs never share a batch, so an output does not depend on what else was in the list.
+    """
+
+    def __init__(self, core: Any, file: Path) -> None:
+        self._core = core
+        self._model = core.read_model(file)
+        self._model.reshape(openvino.PartialShape([1, *self._model.input().partial_shape[1:]]))
+        self._lock = threading.Lock()
+        self._by_streams: dict[int, Any] = {}
+        self._with_streams(1)
+
+    def __call__(self, inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
+        rest = iter(inputs)
+        many = cores() * (1 if cores() in self._by_streams else _WORTH_COMPILING)
+        first = list(islice(rest, many))
+        streams = cores() if len(first) == many else 1
+        compiled = self._with_streams(streams)
+        for request in ahead((_start(compiled, each) for each in chain(first, rest)), 2 * streams):
+            request.wait()
+            yield request.get_output_tensor(0).data[0].copy()
+
+    def _with_streams(self, streams: int) -> Any:
+        with self._lock:
+            if streams not in self._by_streams:
+                # Pinned threads would put every worker of a machine on the same cores.
+                options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+                self._by_streams[streams] = self._core.compile_model(self._model, "CPU", options)
+            return self._by_streams[streams]
+
+
+def _start(compiled: Any, single: NDArray[Any]) -> Any:
+    request = compiled.create_infer_request()
+    request.start_async(np.ascontiguousarray(single)[None])
+    return request

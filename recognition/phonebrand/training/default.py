@@ -110,14 +110,12 @@ class _Photos:
         return ends
 
     def _embed_views(self, sample: Sample) -> Floats:
-        step, features, state = (
-            self._lesson.bundle.step("embed"),
-            self._lesson.features,
-            start(sample),
-        )
+        step, features = self._lesson.bundle.step("embed"), self._lesson.features
 
-        def embed(view: View) -> Floats:
-            return features.stage(step)([state.having(working_copy=view.pixels)])[0].vector
+        def embed(views: list[View]) -> list[Floats]:
+            state = start(sample)
+            shown = [state.having(working_copy=view.pixels) for view in views]
+            return [each.vector for each in features.stage(step)(shown)]
 
         return features.of_views(sample, [step], embed)
 

@@ -21,7 +21,7 @@ from phonebrand.training.views import View, views_of
 from phonebrand.weights import make_once
 
 _LETTERING = {"boxes", "characters", "readings"}
-_FORMAT = 1  # raise it with any change to what a network is shown, or to the views
+_FORMAT = 2  # raise it with any change to what a network is shown, or to the views
 
 
 class Features:
@@ -51,11 +51,13 @@ class Features:
         lettering = {field: found[field] for field in _LETTERING}
         return PhotoState.model_validate(start(sample).model_dump() | lettering)
 
-    def of_views(self, sample: Sample, key: object, embed: Callable[[View], Floats]) -> Floats:
+    def of_views(
+        self, sample: Sample, key: object, embed: Callable[[list[View]], list[Floats]]
+    ) -> Floats:
         """A row for each of the twelve views. `key` is all that `embed` depends on."""
 
         def run() -> Arrays:
-            return {"rows": np.stack([embed(view) for view in self.views(sample)])}
+            return {"rows": np.stack(embed(list(self.views(sample))))}
 
         return self.cached(sample, [key, self._seed], run)["rows"]
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from phonebrand.embed.vgg import Trunk
+from phonebrand.embed.vgg import Trunk, characters_of
 from phonebrand.errors import DataError
 from phonebrand.evaluation.scores import as_labelled
 from phonebrand.fuse.decision import brands_read
@@ -47,10 +47,11 @@ def trunk_features(lesson: Lesson, states: list[PhotoState]) -> Floats:
     trunk = cache(lambda: Trunk(steps[1], lesson.features.resources))
 
     def of_photo(place: int) -> Floats:
-        boxes = states[place].characters
-        assert boxes is not None
+        boxes = characters_of(states[place])
         return lesson.features.of_views(
-            lesson.dataset.samples[place], steps, lambda v: trunk()(v.pixels, v.move(boxes))
+            lesson.dataset.samples[place],
+            steps,
+            lambda views: trunk()([(view.pixels, view.move(boxes)) for view in views]),
         )
 
     return np.stack([of_photo(place) for place in lesson.track(range(len(states)), "Embedding")])

@@ -1,0 +1,64 @@
+"""Checks a GPU's verdicts against the CPU's, and times it beside a plain script on that card."""
+
+import sys
+from pathlib import Path
+
+from benchmarks import scripts
+from benchmarks.common import arguments, run_command, seconds
+from benchmarks.race import Runner, one_by_one, race
+from phonebrand import Recognizer
+from phonebrand.labels import read_labels
+from phonebrand.overlap import chunks, overlapped
+from phonebrand.recognizer import CHUNKS_AT_ONCE
+from phonebrand.runtime.onnx import OnnxRuntime
+from phonebrand.stage import Resources
+from phonebrand.state import PhotoState
+from phonebrand.verdict import Result
+from phonebrand_cli.reports import percent
+
+_LEAST_AGREEMENT = 0.9  # a photo near a threshold may fall on either side of it
+
+
+def on_the_cpu(photos: list[Path], model: Path | None) -> Runner:
+    """In another process, since TensorFlow keeps to the device that it starts on."""
+    options = ["--model", model] if model else []
+    printed = run_command(
+        "recognize", "--json", *options, *photos, env={"PHONEBRAND_DEVICE": "cpu"}
+    )
+    verdicts = [Result.model_validate_json(line).verdict for line in printed.splitlines()]
+    return Runner(list, verdicts=dict(zip(photos, verdicts, strict=True)))
+
+
+def embed_rate(recognizer: Recognizer, photos: list[Path]) -> float:
+    """Of the first `embed` step alone, at full size, on photos that are already decoded."""
+    stage = recognizer.stages[recognizer.bundle.route.index(recognizer.bundle.step("embed"))]
+    traced = recognizer.trace(photos, thorough=True)
+    states = [state for state in traced if isinstance(state, PhotoState)]
+    batches = chunks(states, recognizer.resources.runtime.chunk)
+    return len(states) / seconds(lambda: list(overlapped(stage, batches, CHUNKS_AT_ONCE)))
+
+
+def main() -> int:
+    parser = arguments(__doc__)
+    parser.add_argument("--model", type=Path, help="a trained model, of either preset")
+    parser.add_argument("--rehearse", action="store_true", help="the same code on a CPU, in brief")
+    options = parser.parse_args()
+    resources = Resources(device="cpu" if options.rehearse else "cuda")
+    if options.rehearse:
+        resources.runtime = OnnxRuntime("CPUExecutionProvider")
+    recognizer = Recognizer(options.model, resources=resources)
+    examples = read_labels(options.data / "photos/test", recognizer.bundle.catalogue)
+    examples = examples[:: 20 if options.rehearse else 1]
+    photos = [example.path for example in examples]
+
+    product = Runner(recognizer.stream)
+    script = one_by_one(scripts.on_transformers(resources, resources.device))
+    race({"phonebrand": product, "transformers and RapidOCR": script}, examples)
+    print(f"`embed` alone: {embed_rate(recognizer, photos):.0f} photos a second")
+    agreement = product.agreement(on_the_cpu(photos, options.model))
+    print(f"The same brand and decision as on the CPU: {percent(agreement)}")
+    return int(agreement < _LEAST_AGREEMENT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,44 @@
+"""The converter that makes a network's 8-bit form for OpenVINO, calibrated on drawn pictures."""
+
+import os
+from contextlib import redirect_stdout
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+
+from phonebrand.runtime.openvino import CHECK, MODEL
+from phonebrand.scenes import draw_scene
+
+import nncf  # isort: skip  # after the runtime, which turns the telemetry off
+import openvino  # isort: skip
+
+_CHECK_PICTURES = 4
+_SMOOTHING = 0.6  # SmoothQuant's alpha: the share of the activations' range that weights take on
+
+
+def quantize(target: Path, source: str, sides: list[int], pictures: int) -> None:
+    with Console(stderr=True).status(f"Quantising {Path(source).parent.name} (once)"):
+        core = openvino.Core()
+        network = core.read_model(source)
+        exact = core.compile_model(network, "CPU", {"ENABLE_CPU_PINNING": False})
+        unseen = [draw_scene(pictures + n, min(sides)) for n in range(_CHECK_PICTURES)]
+        outputs = [exact(picture[None])[0].ravel() for picture in unseen]
+        del exact
+
+        scenes = [draw_scene(n, side) for n, side in zip(range(pictures), cycle(sides))]
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):  # NNCF's own bars
+            quantized = nncf.quantize(
+                network,
+                nncf.Dataset([scene[None] for scene in scenes]),
+                subset_size=pictures,
+                model_type=nncf.ModelType.TRANSFORMER,
+                advanced_parameters=nncf.AdvancedQuantizationParameters(
+                    overflow_fix=nncf.OverflowFix.DISABLE,
+                    disable_bias_correction=True,  # drawn pictures would give it the wrong means
+                    smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=_SMOOTHING),
+                ),
+            )
+        openvino.save_model(quantized, target / MODEL, compress_to_fp16=False)
+        np.savez(target / CHECK, pictures=unseen, outputs=outputs)
