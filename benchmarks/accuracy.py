@@ -56,7 +56,11 @@ class Benchmark:
             ("and lettering", {"always", "unsure_or_thorough"}),
             ("and the second look", {step.when for step in whole.route}),
         ):
-            model = Model(whole.having(route=[s for s in whole.route if s.when in conditions]))
+            model = Model(
+                whole.having(
+                    route=[s for s in whole.route if s.when in {*conditions, "unclassified"}]
+                )
+            )
             yield [title, *(percent(self._measure(model, test).accuracy) for test in _TESTS)]
         # `lookalikes` has no training part, so its models are those of `photos`.
         sources = [*TRAINING_SETS.values(), TRAINING_SETS["photos"]]

@@ -40,7 +40,8 @@ class Prompts(Record):
 
 
 class Thresholds(Record):
-    sure: float  # from this probability of a brand, the picture settles a photo in bulk
+    glance: float  # from this probability of a brand, a glance settles the photo
+    sure: float  # from this one, the picture at full size needs no lettering
     second_look: float  # under this, and with no clear word, it is looked at again
     accept: float  # the confidence that `accept` needs
     back: float  # the probability of a phone's back that `accept` needs
@@ -99,7 +100,7 @@ class Bundle(Record):
             case "unclassified":
                 return not state.brands
             case "unsure_glance":
-                return state.is_glance and not self._is_sure(state, self.thresholds.sure)
+                return state.is_glance and not self._is_sure(state, self.thresholds.glance)
             case "unsure_or_thorough":
                 return state.thorough or not self._is_sure(state, self.thresholds.sure)
             case "unsure_and_unlettered":
