@@ -97,7 +97,9 @@ def _median(work: Callable[[], object]) -> str:
 
 def _noisy(picture: Image.Image) -> Image.Image:
     noise = np.random.default_rng(0).standard_normal((picture.height, picture.width, 1), np.float32)
-    return Image.fromarray((picture + _SENSOR_NOISE * noise).clip(0, 255).astype(np.uint8))
+    return Image.fromarray(
+        (np.asarray(picture) + _SENSOR_NOISE * noise).clip(0, 255).astype(np.uint8)
+    )
 
 
 def _multiplied(examples: list[Example], times: int, folder: Path) -> Path:

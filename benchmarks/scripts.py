@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-import phonebrand.runtime.onnx  # noqa: F401  # turns the telemetry off before RapidOCR starts it
+# These turn the telemetry off before a script starts its own runtime.
+import phonebrand.runtime.onnx
+import phonebrand.runtime.openvino  # noqa: F401
 from benchmarks.common import easyocr_dir
 from phonebrand import Model, Recognizer
 from phonebrand.embed import vgg as vgg_stage
 from phonebrand.fuse.evidence import Model as Fusion
 from phonebrand.photo import Pixels
 from phonebrand.presets import default_bundle
-from phonebrand.pretrained import easyocr_converter, hub, siglip, siglip_converter, vgg
+from phonebrand.pretrained import easyocr_converter, hub, siglip, vgg
 from phonebrand.pretrained.imagenet import MEAN, SPREAD
 from phonebrand.quality import Quality
 from phonebrand.read.lexicon import Lexicon
 from phonebrand.runtime import Int8, Network
-from phonebrand.runtime.openvino import openvino
 from phonebrand.stage import Resources, load_stage
 from phonebrand.state import Floats, PhotoState, Reading
 from phonebrand.verdict import Verdict
@@ -61,8 +62,8 @@ def published_pipeline() -> Script:
 def on_transformers(resources: Resources, device: str = "cpu") -> Script:
     """SigLIP 2 through transformers, and RapidOCR, both at their defaults."""
     import torch
+    import transformers
 
-    transformers = siglip_converter.transformers
     weights = default_bundle().step("embed").weights
     assert weights
     source = hub.home(weights, resources.weights) / "source"
@@ -80,6 +81,7 @@ def on_transformers(resources: Resources, device: str = "cpu") -> Script:
 
 def on_openvino(resources: Resources) -> Script:
     """The same models on OpenVINO, with OCR on every photo at up to 640 pixels."""
+    import openvino
     from rapidocr import EngineType
 
     weights = default_bundle().step("embed").weights

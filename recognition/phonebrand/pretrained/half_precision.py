@@ -4,7 +4,7 @@ from pathlib import Path
 
 import onnx
 
-from phonebrand.runtime.onnx import onnxruntime  # noqa: F401  # with its telemetry off
+import phonebrand.runtime.onnx  # noqa: F401  # turns the telemetry off
 
 from onnxruntime.transformers.float16 import convert_float_to_float16  # isort: skip
 from onnxruntime.transformers.onnx_model import OnnxModel  # isort: skip

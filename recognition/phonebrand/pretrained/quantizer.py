@@ -11,7 +11,8 @@ from rich.console import Console
 from phonebrand.runtime.openvino import CHECK, MODEL
 from phonebrand.scenes import draw_scene
 
-import nncf  # isort: skip  # after the runtime, which turns the telemetry off
+# After the runtime, which turns their telemetry off.
+import nncf  # type: ignore[import-untyped]  # isort: skip
 import openvino  # isort: skip
 
 _CHECK_PICTURES = 4
