@@ -6,8 +6,15 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from benchmarks.common import TRAINING_SETS, announce, arguments, print_table, resources
-from benchmarks.speed import command_seconds
+from benchmarks.common import (
+    TRAINING_SETS,
+    RememberingRecognizer,
+    announce,
+    arguments,
+    command_seconds,
+    print_table,
+    resources,
+)
 from phonebrand import Model, Recognizer, Verdict, evaluate, train
 from phonebrand.evaluation.evaluator import Report
 from phonebrand.files import find_photos
@@ -49,7 +56,11 @@ class Benchmark:
             ("and lettering", {"always", "unsure_or_thorough"}),
             ("and the second look", {step.when for step in whole.route}),
         ):
-            model = Model(whole.having(route=[s for s in whole.route if s.when in conditions]))
+            model = Model(
+                whole.having(
+                    route=[s for s in whole.route if s.when in {*conditions, "unclassified"}]
+                )
+            )
             yield [title, *(percent(self._measure(model, test).accuracy) for test in _TESTS)]
         # `lookalikes` has no training part, so its models are those of `photos`.
         sources = [*TRAINING_SETS.values(), TRAINING_SETS["photos"]]
@@ -73,8 +84,7 @@ class Benchmark:
         return train(self._data / source, cascade=cascade, resources=resources(), track=announce)
 
     def _measure(self, model: Model, test: str, thorough: bool = True) -> Report:
-        recognizer = Recognizer(model, resources=resources())
-        return evaluate(self._data / test, recognizer, thorough=thorough).report
+        return evaluate(self._data / test, RememberingRecognizer(model), thorough=thorough).report
 
 
 def main() -> None:
