@@ -1,13 +1,13 @@
 """What is known about a photo on its way along the route."""
 
 import base64
-import io
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
+from phonebrand.learned import pack, unpack
 from phonebrand.photo import Photo, Pixels
 from phonebrand.quality import Quality
 from phonebrand.verdict import Text, Verdict
@@ -17,13 +17,12 @@ View = Literal["back", "screen_side", "no_phone"]
 
 
 def _pack(array: Floats) -> str:
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return base64.b64encode(buffer.getvalue()).decode()
+    # Not .npy: threads that parse its header at once can crash Python 3.11's parser.
+    return base64.b64encode(pack({"array": array})).decode()
 
 
 def _unpack(value: Any) -> Any:
-    return np.load(io.BytesIO(base64.b64decode(value))) if isinstance(value, str) else value
+    return unpack(base64.b64decode(value))["array"] if isinstance(value, str) else value
 
 
 # Exact in JSON, so that workers reach the same verdict as one process.

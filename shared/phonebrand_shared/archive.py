@@ -1,13 +1,11 @@
 """What the object store holds about jobs: the durable truth."""
 
-import io
 import uuid
 from collections.abc import Iterator
 from typing import IO
 
-import numpy as np
-
 from phonebrand.errors import PhotoError
+from phonebrand.learned import pack, unpack
 from phonebrand.photo import Pixels
 from phonebrand_shared.job import Job, Source
 from phonebrand_shared.layout import Place
@@ -75,13 +73,12 @@ class Archive:
             self._store.delete(job.source.key)
 
     def put_working_copy(self, job_id: str, pixels: Pixels) -> None:
-        buffer = io.BytesIO()
-        np.save(buffer, pixels)  # uncompressed: PNG would cost more than text detection does
-        self._store.put(Place.WORK + job_id, buffer)
+        # Uncompressed: PNG would cost more than text detection does.
+        self._store.put(Place.WORK + job_id, pack({"pixels": pixels}))
 
     def working_copy(self, job_id: str) -> Pixels | None:
         saved = self._store.get(Place.WORK + job_id)
-        return np.load(io.BytesIO(saved)) if saved else None
+        return unpack(saved)["pixels"] if saved else None
 
     def delete_working_copy(self, job_id: str) -> None:
         """Always safe: a worker that misses the copy decodes the photo again."""

@@ -52,7 +52,8 @@ class Runner:
             return
 
         started = time.perf_counter()
-        ready = list(filter(None, fleet.at_once(partial(self._take, stage.needs_pixels), claims)))
+        take = partial(self._take, stage.needs_pixels)
+        ready = list(filter(None, (fleet.at_once if stage.needs_pixels else map)(take, claims)))
         states = run_stage(stage, [handover.state for _, handover in ready])
 
         moves, ended, copies = [], [], []
