@@ -86,7 +86,7 @@ def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[s
     with running(_LAYOUTS[layout]) as fleet:
         batches = fleet.client.batches
         fleet.upload("timed/", photos, len(photos))
-        backlog = fleet.upload("backlog/", photos, 3000)
+        backlog = fleet.upload("backlog/", photos, 2000)
         idle = latency(fleet.live, photos)
         submit = len(photos) / fleet.command_seconds("submit", "--wait", folder)
         source = f"s3://{fleet.store.bucket}/timed/"
@@ -133,6 +133,13 @@ def library_row(photos: Sequence[Path]) -> list[str]:
     return ["the library", f"{rate:.1f}", alone, memory([psutil.Process()])]
 
 
+def all_rows(folder: Path, photos: Sequence[Path]) -> Iterator[list[str]]:
+    for layout in _LAYOUTS:
+        yield from fleet_rows(folder, photos, layout)
+    yield litserve_row(photos)
+    yield library_row(photos)
+
+
 def soak_rows(photos: Sequence[Path], count: int) -> Iterator[list[str]]:
     with running(single_worker=False) as fleet:
         batches, due = fleet.client.batches, count // 10
@@ -154,10 +161,8 @@ def main() -> None:
         headings = ["photos", "gateway and workers, GB", "with Redis and MinIO"]
         print_table(headings, soak_rows(photos, given.soak))
         return
-    rows = [row for layout in _LAYOUTS for row in fleet_rows(given.folder, photos, layout)]
-    rows.append(litserve_row(photos))
     headings = ["", "photos a second", "one photo, p50 / p95, ms", "memory, GB"]
-    print_table(headings, [library_row(photos), *rows])
+    print_table(headings, all_rows(given.folder, photos))
 
 
 if __name__ == "__main__":

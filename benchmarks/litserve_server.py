@@ -13,7 +13,7 @@ class Api(litserve.LitAPI):  # type: ignore[misc]
     def setup(self, _device: str) -> None:
         self._recognizer = Recognizer()
 
-    def decode_request(self, request: Any) -> tuple[bytes, bool]:
+    def decode_request(self, request: dict[str, Any]) -> tuple[bytes, bool]:
         return base64.b64decode(request["photo"]), request["thorough"]
 
     def predict(self, requests: list[tuple[bytes, bool]]) -> list[Any]:
