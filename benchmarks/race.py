@@ -13,7 +13,7 @@ Recognise = Callable[[list[Path]], Iterable[object]]
 
 _HEADINGS = ["", "photos", "a second", "times slower", "right brand", "precision of `accept`"]
 _ROUNDS = 4
-_WARM_UP = 48  # photos; enough for every step of the route to have compiled its network
+_WARM_UP = 8
 
 
 @dataclass
@@ -58,7 +58,7 @@ def race(runners: Mapping[str, Runner], examples: Sequence[Example]) -> None:
     """Prints a table, in which each is compared with the first."""
     photos = [example.path for example in examples]
     for runner in runners.values():
-        list(runner.recognise(photos[: _WARM_UP : runner.every]))
+        list(runner.recognise(photos[:_WARM_UP]))
     for turn in range(_ROUNDS):
         for name, runner in runners.items():
             announce([], f"Round {turn + 1} of {_ROUNDS}: {name}")
