@@ -1,6 +1,5 @@
 """The default preset's accuracy on every set, untrained and trained, and what each part adds."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -11,7 +10,6 @@ from benchmarks.common import (
     RememberingRecognizer,
     announce,
     arguments,
-    command_seconds,
     print_table,
     resources,
 )
@@ -54,7 +52,7 @@ class Benchmark:
         for title, conditions in (
             ("the picture against the catalogue", {"always"}),
             ("and lettering", {"always", "unsure_or_thorough"}),
-            ("and the second look", {step.when for step in whole.route}),
+            ("and the closer look", {step.when for step in whole.route}),
         ):
             model = Model(
                 whole.having(
@@ -73,12 +71,6 @@ class Benchmark:
         photos = find_photos([self._data / "not-backs"])
         verdicts = Recognizer(resources=resources()).stream(photos, thorough=True)
         return Counter(each.decision if isinstance(each, Verdict) else "error" for each in verdicts)
-
-    def training_seconds(self) -> float:
-        """From start to exit, with no features cached."""
-        with tempfile.TemporaryDirectory() as scratch:
-            arguments = ("train", self._data / TRAINING_SETS["photos"], "--out", f"{scratch}/model")
-            return command_seconds(*arguments, env={"PHONEBRAND_FEATURES_DIR": scratch})
 
     def _train(self, source: str, cascade: bool) -> Model:
         return train(self._data / source, cascade=cascade, resources=resources(), track=announce)
@@ -102,7 +94,6 @@ def main() -> None:
     print_table(["measured on", "trained on", *headings], benchmark.targets())
     print(f"`not-backs`: {dict(benchmark.not_backs())}\n", flush=True)
     print_table(["", *(f"`{test}`" for test in _TESTS)], benchmark.ablation())
-    print(f"Training on 99 photos takes {benchmark.training_seconds():.0f} s.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A second look at an unsure photo: closer, and upright. Its vectors join the first one."""
+"""Another look at an unsure photo: closer, and upright. Its vectors join the whole frame's."""
 
 from collections.abc import Sequence
 from itertools import chain, islice
