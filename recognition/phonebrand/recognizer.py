@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from operator import call
 from typing import overload
@@ -9,6 +10,7 @@ from typing import overload
 import numpy as np
 
 from phonebrand.errors import PhotoError
+from phonebrand.files import read_photo
 from phonebrand.model import Model
 from phonebrand.overlap import chunks, cores, overlapped
 from phonebrand.photo import SOURCE_TYPES, Source, decode
@@ -94,8 +96,11 @@ class Recognizer:
 
 
 def _deferred(source: Source, thorough: bool) -> Callable[[], PhotoState | PhotoError]:
-    """A file or a buffer is decoded at once, since its owner may close or refill it next."""
-    if isinstance(source, str | os.PathLike | bytes):
+    """Only bytes wait for a thread, since a file's or a buffer's owner may refill it next."""
+    if isinstance(source, str | os.PathLike):
+        with suppress(PhotoError):  # `_start` meets it again
+            source = read_photo(source)
+    if isinstance(source, bytes):
         return partial(_start, source, thorough)
     started = _start(source, thorough)
     return lambda: started

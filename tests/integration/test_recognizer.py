@@ -46,12 +46,14 @@ def test_a_glance_settles_only_a_sure_photo_that_is_not_thorough(recognizer, sam
     assert (sure.verdict.text, unsure.verdict.decision) == (None, "retake")
 
 
-def test_a_buffer_may_be_refilled_as_soon_as_the_next_photo_is_asked_for(recognizer):
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_source_may_be_refilled_once_the_next_is_asked_for(recognizer, tmp_path, as_file):
     def frames():
-        buffer = np.array(draw_phone(""))
+        buffer, file = np.array(draw_phone("")), tmp_path / "frame.bmp"
         for word in ("SAMSUNG", "NOKIA", "HUAWEI"):
             buffer[:] = draw_phone(word)
-            yield buffer
+            Image.fromarray(buffer).save(file)
+            yield file if as_file else buffer
 
     verdicts = recognizer.stream(frames(), thorough=True)
     assert [verdict.brand for verdict in verdicts] == ["samsung", "nokia", "huawei"]
