@@ -10,6 +10,7 @@ from phonebrand.errors import PhonebrandError
 from phonebrand_shared.connection import KEY_PREFIX, OUTAGES
 
 _HELD_MS = 4000  # how long a process that dies in its turn holds a chore up
+_STANDBY_SECONDS = 1.5
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Turns:
 
         def take_turn() -> None:
             if not self._redis.set(key, "", nx=True, px=_HELD_MS):
+                time.sleep(_STANDBY_SECONDS)  # whoever has the turn tends to take the next too
                 return
             with self._lock:
                 self._held.add(key)
@@ -57,7 +59,9 @@ class Turns:
                 chore()
             except Exception:
                 self._hand_back(key, 0)
-                time.sleep(2 * poll)  # the fault may be ours alone, so let another process try
+                time.sleep(
+                    poll + _STANDBY_SECONDS
+                )  # the fault may be ours alone, so let another process try
                 raise
             self._hand_back(key, 0.9 * seconds)  # just short of our own next look
 

@@ -11,6 +11,12 @@ _LARGEST_CHUNK = 32
 _PACE = f"{KEY_PREFIX}pace"
 
 
+def chunk_size(seconds_per_photo: float, cores: int = 1) -> int:
+    """A multiple of the cores, where that fits, since each photo gets a core."""
+    size = max(1, min(round(_CHUNK_SECONDS / seconds_per_photo), _LARGEST_CHUNK))
+    return cores * round(size / cores) if size > cores else size
+
+
 class Roster:
     def __init__(self, redis: Any) -> None:
         self._redis = redis
@@ -39,10 +45,7 @@ class Roster:
 
     def chunk_sizes(self) -> dict[str, int]:
         paces = dict.fromkeys(STAGES, _CHUNK_SECONDS) | self._redis.hgetall(_PACE)
-        return {
-            stage: max(1, min(round(_CHUNK_SECONDS / float(pace)), _LARGEST_CHUNK))
-            for stage, pace in paces.items()
-        }
+        return {stage: chunk_size(float(pace)) for stage, pace in paces.items()}
 
 
 def _workers_key(stage: str) -> str:

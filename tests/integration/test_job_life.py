@@ -289,3 +289,18 @@ def test_a_kiosk_s_cursor_names_its_own_job(fleet):
     for _ in range(3):
         toy.accept(fleet)
     assert fleet.search(JobQuery(kiosk="k1", reference="T", limit=1)).next_cursor.endswith(own.id)
+
+
+def test_a_thin_bulk_chunk_is_filled_up_but_never_with_a_job_that_must_run_alone(fleet):
+    suspect, *others = (toy.accept(fleet, lane="bulk").id for _ in range(5))
+    live = [toy.accept(fleet).id for _ in range(2)]
+    fleet.ledger.admit(1)
+    fleet.ledger.claim([suspect], 0, seconds=0)
+    fleet.ledger.expire_leases()
+    fleet.ledger.admit(4)
+
+    def claimed(job_id):
+        return [claim.job.id for claim in fleet.ledger.claim([job_id], 0, 60, fill_to=3)]
+
+    assert (claimed(live[0]), len(claimed(others[0]))) == (live[:1], 3)
+    assert claimed(suspect) == [suspect]

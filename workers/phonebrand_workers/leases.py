@@ -19,9 +19,9 @@ class Leases:
         self._abandoned: deque[tuple[list[str], int]] = deque()
 
     @contextmanager
-    def hold(self, ids: Sequence[str], cursor: int) -> Iterator[list[Claim]]:
+    def hold(self, ids: Sequence[str], cursor: int, fill_to: int) -> Iterator[list[Claim]]:
         """Claim the jobs. If the block raises one of `PASSING`, that is not the photos' fault."""
-        claims = self._ledger.claim(ids, cursor, self._seconds)
+        claims = self._ledger.claim(ids, cursor, self._seconds, fill_to)
         self._held = [claim.job.id for claim in claims]
         try:
             yield claims

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from phonebrand.errors import PhotoError
+from phonebrand.overlap import cores
 from phonebrand.stage import run_stage
 from phonebrand.verdict import Failure
 from phonebrand_shared import metrics
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.ledger.jobs import Claim, Move
+from phonebrand_shared.roster import chunk_size
 from phonebrand_workers.handover import Handover, begin, take_over
 from phonebrand_workers.leases import PASSING, Leases
 from phonebrand_workers.models import Models
@@ -29,10 +31,13 @@ class Runner:
         self._models = models
         self._leases = leases
         self.pace: dict[str, float] = {}  # each stage's recent seconds for one photo
+        self._step_pace: dict[int, float] = {}  # the same, since one stage's steps can differ
 
     def run_step(self, cursor: int, ids: Sequence[str]) -> None:
         try:
-            with self._leases.hold(ids, cursor) as claims:
+            with self._leases.hold(
+                ids, cursor, chunk_size(self._step_pace.get(cursor, 1), cores())
+            ) as claims:
                 by_version: dict[str, list[Claim]] = defaultdict(list)
                 for claim in claims:
                     by_version[claim.job.model].append(claim)
@@ -70,7 +75,9 @@ class Runner:
         self._send_on(cursor, moves)
         fleet.at_once(fleet.archive.delete_working_copy, copies)
         fleet.end(ended)
-        self._record_time(bundle.route[cursor].stage, time.perf_counter() - started, len(claims))
+        self._record_time(
+            cursor, bundle.route[cursor].stage, time.perf_counter() - started, len(claims)
+        )
 
     def _take(self, needs_pixels: bool, claim: Claim) -> tuple[Job, Handover] | None:
         """None for a job that fails here."""
@@ -96,9 +103,13 @@ class Runner:
         for job_id in {move.id for move in moves} - {ticket.job_id for ticket in tickets}:
             self._fleet.archive.delete_working_copy(job_id)
 
-    def _record_time(self, stage: str, seconds: float, photos: int) -> None:
+    def _record_time(self, cursor: int, stage: str, seconds: float, photos: int) -> None:
         each = seconds / photos
-        before = self.pace.get(stage, each)
-        self.pace = self.pace | {stage: before + _PACE_SMOOTHING * (each - before)}
+        self.pace = self.pace | {stage: _smoothed(self.pace.get(stage, each), each)}
+        self._step_pace[cursor] = _smoothed(self._step_pace.get(cursor, each), each)
         for _ in range(photos):
             metrics.STAGE_SECONDS.labels(stage).observe(each)
+
+
+def _smoothed(before: float, latest: float) -> float:
+    return before + _PACE_SMOOTHING * (latest - before)

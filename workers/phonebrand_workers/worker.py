@@ -160,8 +160,8 @@ class Worker:
 
         every(settings.lease_seconds / 8, heartbeat)
         every(0.5, try_model)
-        every(0.2, Courier(fleet).deliver_due)
         turns = Turns(fleet.redis)
+        turns.every(0.2, Courier(fleet).deliver_due, "deliver_due")
         for chore, seconds in _SHARED_CHORES.items():
             turns.every(seconds, partial(chore, fleet), chore.__name__)
 

@@ -1,5 +1,5 @@
 -- job:<id> is a hash while the job is open: record, status, lane, stage, cursor, state, attempts,
--- delays. Its id is then in exactly one of these sorted sets:
+-- delays, and `alone` while it must share no task. Its id is then in one of these sorted sets:
 --   backlog                  bulk, not yet fed in         by time of arrival
 --   waiting:<stage>:<lane>   a message should name it     by time of queueing
 --   leases                   a worker has it              by expiry
@@ -33,6 +33,11 @@ local function requeue(id)
   return enqueue(id)
 end
 
+local function isolate(id)
+  redis.call('HSET', job(id), 'alone', 1)
+  return requeue(id)
+end
+
 local function open(entry, stage)
   file(entry.id, entry.facets)
   redis.call('HSET', job(entry.id), 'record', entry.record, 'status', 'queued',
@@ -62,6 +67,16 @@ function operations.claim(a)
   local ids = map(a.ids, function(id)
     if is_at(id, a.cursor) and redis.call('ZREM', queue_of(id), id) == 1 then return id end
   end)
+  -- A bulk chunk thins out along its route, so fill it up with others that wait at this step.
+  if ids[1] and field(ids[1], 'lane') == 'bulk' and not field(ids[1], 'alone') then
+    local queue = queue_of(ids[1])
+    for _, id in ipairs(up_to(queue, '+inf', 4 * a.fill_to)) do
+      if #ids < a.fill_to and is_at(id, a.cursor) and not field(id, 'alone') then
+        redis.call('ZREM', queue, id)
+        ids[#ids + 1] = id
+      end
+    end
+  end
   return map(ids, function(id)
     redis.call('ZADD', leases, now + a.seconds, id)
     redis.call('HSET', job(id), 'status', 'running')
@@ -94,7 +109,8 @@ function operations.advance(a)
     if not is_at(move.id, a.cursor) then return nil end
     withdraw(move.id)
     redis.call('HSET', job(move.id), 'cursor', move.cursor, 'stage', move.stage,
-      'state', move.state, 'attempts', 0, 'delays', 0)
+      'state', move.state, 'attempts', 0)
+    redis.call('HDEL', job(move.id), 'delays', 'alone')
     return enqueue(move.id)
   end)
 end
@@ -118,11 +134,11 @@ function operations.finish(a)
 end
 
 function operations.expire_leases(a)
-  return map(up_to(leases, now, a.limit), requeue)
+  return map(up_to(leases, now, a.limit), isolate)
 end
 
 function operations.end_delays(a)
-  return map(up_to(delayed, now, a.limit), requeue)
+  return map(up_to(delayed, now, a.limit), isolate)
 end
 
 function operations.requeue(a)

@@ -56,9 +56,11 @@ class Ledger:
         """Move the oldest of the backlog to their first queue."""
         return tickets(self._run("admit", limit=limit))
 
-    def claim(self, ids: Sequence[str], cursor: int, seconds: float) -> list[Claim]:
-        """Lease those of the jobs that are waiting at `cursor`."""
-        rows = self._run("claim", ids=ids, cursor=cursor, seconds=seconds)
+    def claim(
+        self, ids: Sequence[str], cursor: int, seconds: float, fill_to: int = 1
+    ) -> list[Claim]:
+        """Lease those of the jobs that are waiting at `cursor`, and more bulk ones to `fill_to`."""
+        rows = self._run("claim", ids=ids, cursor=cursor, seconds=seconds, fill_to=fill_to)
         return [Claim(Job.model_validate_json(row[0]), row[1], int(row[2])) for row in rows]
 
     def renew(self, ids: Sequence[str], seconds: float) -> None:
