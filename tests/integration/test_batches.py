@@ -7,6 +7,7 @@ import pytest
 
 from phonebrand import Model
 from phonebrand.bundle import Step
+from phonebrand.verdict import Failure
 from phonebrand_shared.batches import control, listing, manifests, tally
 from phonebrand_shared.batches.record import BatchRequest, Counts, job_id
 from phonebrand_shared.job import JobQuery
@@ -169,7 +170,8 @@ def test_after_a_wipe_a_batch_goes_on_where_it_was(fleet, hands):
     hands.one_round()
     tend_batches(fleet)
     feed(fleet)
-    hands.walk(fleet.find(job_id(FIRST, 4)), fleet.find(job_id(FIRST, 6)))
+    fleet.finish(fleet.find(job_id(FIRST, 4)), Failure(code="not_an_image", message=""))
+    fleet.finish(fleet.find(job_id(FIRST, 6)), toy.verdict())
     fleet.redis.flushall()
     resume_batches(fleet)
     assert progress(fleet).finished == 6
