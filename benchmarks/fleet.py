@@ -3,6 +3,7 @@
 import argparse
 import base64
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -27,7 +28,7 @@ from phonebrand_shared.batches.record import BatchRequest
 from phonebrand_shared.client import Client
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store
-from tests.support.processes import COMMAND, eventually, started
+from tests.support.processes import COMMAND, eventually
 
 _LATENCY_SAMPLES = 60
 _LAYOUTS = {"a worker for each stage": False, "one worker": True}
@@ -103,10 +104,20 @@ def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[s
         ]
 
 
+@contextmanager
+def litserve(port: int) -> Iterator[None]:
+    command = [sys.executable, "-m", "benchmarks.litserve_server", str(port)]
+    with subprocess.Popen(command, stdout=sys.stderr, start_new_session=True) as server:
+        try:
+            yield
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)  # SIGTERM would leave its workers polling
+
+
 def litserve_row(photos: Sequence[Path]) -> list[str]:
     port = free_port()
     with (
-        started([sys.executable, "-m", "benchmarks.litserve_server", port], stdout=sys.stderr),
+        litserve(port),
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http,
         ThreadPoolExecutor(16) as threads,
     ):
