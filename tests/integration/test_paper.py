@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -71,6 +72,11 @@ def test_the_exported_reader_is_easyocr_s(resources):
         scores = published.recognizer.eval()(torch.tensor(crop)[None, None] / 127.5 - 1, None)
     assert np.allclose(next(resources.network(file)([crop])), scores.softmax(dim=2), atol=0.15)
     assert alphabet[1:] == published.converter.character[1:]
+    if find_spec("onnxruntime"):
+        from phonebrand.runtime.onnx import OnnxRuntime
+
+        [half] = OnnxRuntime("CPUExecutionProvider").load(file)([crop])
+        assert np.allclose(half, scores.softmax(dim=2), atol=0.15)
 
 
 def test_keras_computes_what_the_checkpoint_s_own_network_does(paper, resources):

@@ -30,6 +30,8 @@ class OnnxRuntime:
         half = make_once(onnx_file.with_suffix(".half.onnx"), make)
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # The higher levels are for CPUs, and crash on EasyOCR's reader in half precision.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         providers = [(self.provider, _OPTIONS.get(self.provider, {}))]
         session = onnxruntime.InferenceSession(half, options, providers=providers)
         if self.provider not in session.get_providers():  # it falls back to the CPU unasked
