@@ -7,7 +7,6 @@ import signal
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.common import print_table
+from benchmarks.common import print_table, seconds
 from phonebrand import Recognizer
 from phonebrand.files import find_photos
 from phonebrand_cli import from_settings
@@ -53,12 +52,6 @@ class Running:
         for number in range(count):
             self.store.put(f"{prefix}{number}", photos[number % len(photos)].read_bytes())
         return BatchRequest(prefix=prefix)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def latency(recognise: Callable[[Path], object], photos: Sequence[Path]) -> str:
