@@ -27,7 +27,7 @@ install: .venv/.tests
 
 test: install lint
 	$(BIN)/phonebrand models fetch
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check

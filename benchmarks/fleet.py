@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.common import print_table, seconds
+from benchmarks.common import command_seconds, print_table, seconds
 from phonebrand import Recognizer
 from phonebrand.files import find_photos
 from phonebrand_cli import from_settings
@@ -27,7 +27,7 @@ from phonebrand_shared.batches.record import BatchRequest
 from phonebrand_shared.client import Client
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store
-from tests.support.processes import COMMAND, eventually
+from tests.support.processes import eventually
 
 _LATENCY_SAMPLES = 60
 _LAYOUTS = {"a worker for each stage": False, "one worker": True}
@@ -38,12 +38,6 @@ class Running:
     client: Client
     store: Store
     env: dict[str, str]
-
-    def command_seconds(self, *arguments: object) -> float:
-        command = [COMMAND, *map(str, arguments)]
-        return seconds(
-            partial(subprocess.run, command, env=self.env, check=True, capture_output=True)
-        )
 
     def live(self, photo: Path) -> None:
         assert self.client.wait(self.client.submit(photo, wait=10)).status == "done"
@@ -72,7 +66,7 @@ def running(single_worker: bool) -> Iterator[Running]:
         temporary_fleet(Settings.load(), single_worker=single_worker) as fleet,
         Client(fleet.url, key := fleet.key_file.read_text()) as client,
     ):
-        env = os.environ | {"PHONEBRAND_URL": fleet.url, "PHONEBRAND_API_KEY": key}
+        env = {"PHONEBRAND_URL": fleet.url, "PHONEBRAND_API_KEY": key}
         yield Running(client, from_settings.store(fleet.key_file.parent), env)
 
 
@@ -82,9 +76,9 @@ def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[s
         fleet.upload("timed/", photos, len(photos))
         backlog = fleet.upload("backlog/", photos, 2000)
         idle = latency(fleet.live, photos)
-        submit = len(photos) / fleet.command_seconds("submit", "--wait", folder)
+        submit = len(photos) / command_seconds("submit", "--wait", folder, env=fleet.env)
         source = f"s3://{fleet.store.bucket}/timed/"
-        batch = len(photos) / fleet.command_seconds("batch", source, "--wait")
+        batch = len(photos) / command_seconds("batch", source, "--wait", env=fleet.env)
 
         behind = batches.create(backlog)
         eventually(lambda: batches.get(behind.id).finished > 50)

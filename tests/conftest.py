@@ -79,6 +79,14 @@ def seaweed_servers(servers, tmp_path_factory):
         yield settings
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests on the toy preset mostly wait, so they run beside those that keep the cores busy."""
+    for item in items:
+        waits = hasattr(item.module, "toy") or hasattr(item.module, "faults")
+        item.add_marker(pytest.mark.xdist_group("plumbing" if waits else "models"))
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("storage"):
         stores = {"minio": "servers", "seaweedfs": "seaweed_servers"}

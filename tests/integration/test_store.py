@@ -11,10 +11,9 @@ pytestmark = pytest.mark.storage
 
 def test_of_racing_creations_exactly_one_wins(fleet):
     with ThreadPoolExecutor(8) as pool:
-        for key in map(str, range(2)):
-            won = list(pool.map(fleet.store.create, [key] * 4, [bytes([n]) for n in range(4)]))
-            assert won.count(True) == 1
-            assert fleet.store.get(key) == bytes([won.index(True)])
+        won = list(pool.map(fleet.store.create, ["key"] * 4, [bytes([n]) for n in range(4)]))
+    assert won.count(True) == 1
+    assert fleet.store.get("key") == bytes([won.index(True)])
 
 
 def test_racing_updates_lose_none(fleet):

@@ -9,6 +9,7 @@ from itertools import islice
 
 from pydantic import ValidationError
 
+from phonebrand.overlap import chunks
 from phonebrand_shared.connection import KEY_PREFIX
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def resume_open_jobs(fleet: Fleet) -> None:
     listing = fleet.archive.open.ids()
-    while ids := list(islice(listing, _AT_ONCE)):
+    for ids in chunks(listing, _AT_ONCE):
         for job_id, known in zip(ids, fleet.ledger.open_jobs(ids), strict=True):
             if known:
                 continue
