@@ -1,12 +1,11 @@
 """The command's entry point."""
 
-import logging
 import sys
-import warnings
 
 import typer
 
 from phonebrand.errors import PhonebrandError
+from phonebrand_cli import logs
 from phonebrand_cli.commands import (
     batch,
     brands,
@@ -34,9 +33,7 @@ for group in (batch, jobs, keys, webhooks, models, brands):
 
 
 def run() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
-    logging.getLogger("urllib3").setLevel(logging.ERROR)  # its retry notes hold signed addresses
-    warnings.filterwarnings("ignore", module="PIL")  # a bad photo gets an error of its own
+    logs.configure()
     try:
         app(prog_name="phonebrand")
     except PhonebrandError as error:
