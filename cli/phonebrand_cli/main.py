@@ -10,6 +10,7 @@ from phonebrand_cli.commands import (
     batch,
     brands,
     client,
+    detector,
     jobs,
     keys,
     models,
@@ -28,7 +29,7 @@ app = typer.Typer(
 )
 for group in (recognition, training, single_machine, client, parts):
     app.add_typer(group.app)
-for group in (batch, jobs, keys, webhooks, models, brands):
+for group in (batch, jobs, keys, webhooks, models, brands, detector):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 

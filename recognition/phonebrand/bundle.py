@@ -11,7 +11,7 @@ from phonebrand.brands import Catalogue
 from phonebrand.state import PhotoState, View
 from phonebrand.verdict import Record
 
-StageName = Literal["detect", "embed", "read", "classify", "fuse"]
+StageName = Literal["locate", "detect", "embed", "read", "classify", "fuse"]
 STAGES: tuple[StageName, ...] = get_args(StageName)
 Condition = Literal[
     "always", "unclassified", "unsure_glance", "unsure_or_thorough", "unsure_and_unlettered"

@@ -1,21 +1,16 @@
-"""A model: one bundle with the files that training made for it, and its folder on disk."""
+"""A model: one bundle with the files that training made for it."""
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import ValidationError
-
+from phonebrand import model_folder
 from phonebrand.bundle import Bundle, Checksum
 from phonebrand.errors import ModelError
-from phonebrand.learned import checksum
+from phonebrand.model_folder import MANIFEST, Listing
 from phonebrand.presets import default_bundle
 from phonebrand.verdict import Record
-
-MANIFEST = "manifest.json"
 
 
 class Training(Record):
@@ -31,15 +26,12 @@ class Training(Record):
     fingerprints: Checksum  # the file by which `evaluate` knows the training photos
 
 
-class Manifest(Record):
+class Manifest(Listing):
     """`version`, `preset`, `brands`, `backbone` and `checksums` follow from the rest."""
 
-    format: Literal[1] = 1
-    version: str
     preset: str
     brands: tuple[str, ...]
     backbone: str | None
-    checksums: dict[str, Checksum]
     training: Training | None
     bundle: Bundle
 
@@ -59,24 +51,18 @@ class Model:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        folder = Path(folder).expanduser()
-        try:
-            manifest = (folder / MANIFEST).read_bytes()
-            return cls.read(manifest, lambda name, _: (folder / name).read_bytes(), str(folder))
-        except OSError as error:
-            raise ModelError(
-                f"{folder} is not a whole model folder: {error.filename}: {error.strerror}."
-            ) from None
+        with model_folder.opened(folder) as path:
+            manifest = (path / MANIFEST).read_bytes()
+            return cls.read(manifest, lambda name, _: (path / name).read_bytes(), str(path))
 
     @classmethod
     def read(cls, manifest: bytes, file: Callable[[str, str], bytes | None], source: str) -> Self:
         """Checks everything against its checksum. `file` gets a name and that checksum."""
         stated = parse_manifest(manifest, source)
-        files = {}
-        for name, wanted in _file_names(stated.bundle, stated.training).items():
-            files[wanted] = file(name, wanted) or b""
-            if checksum(files[wanted]) != wanted:
-                raise ModelError(f"{source} is damaged: {name} does not match its checksum.")
+        files = {
+            wanted: model_folder.verified(file(name, wanted) or b"", wanted, name, source)
+            for name, wanted in _file_names(stated.bundle, stated.training).items()
+        }
         return cls(stated.bundle, files, stated.training)
 
     @property
@@ -93,58 +79,14 @@ class Model:
         )
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """The folder appears whole. An earlier model there stays until then, and is replaced."""
-        folder, manifest = Path(folder).expanduser().resolve(), self.manifest
-        check_destination(folder)
-        try:
-            with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as temp:
-                draft = Path(temp, "draft")
-                draft.mkdir()
-                for name, wanted in manifest.checksums.items():
-                    (draft / name).write_bytes(self.files[wanted])
-                (draft / MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode())
-                _move_in(draft, folder)
-        except OSError as error:
-            raise ModelError(f"Cannot write {folder}: {error.strerror}.") from None
+        model_folder.save(folder, self.manifest, self.files)
 
 
 def parse_manifest(content: bytes, source: str) -> Manifest:
-    try:
-        manifest = Manifest.model_validate_json(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["loc"][-1:] == ("format",):
-            raise ModelError(f"{source} needs a newer phonebrand.") from None
-        where = ".".join(map(str, first["loc"])) or MANIFEST
-        raise ModelError(f"{source} is damaged: {where}: {first['msg']}") from None
+    manifest = model_folder.parse(content, Manifest, source)
     if manifest.bundle.version != manifest.version:
         raise ModelError(f"{source} is damaged: {MANIFEST} has been changed.")
     return manifest
-
-
-def check_destination(folder: Path) -> None:
-    """Refuses a folder that cannot be made, or in which saving would delete a user's own files."""
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-        if MANIFEST in present:
-            earlier = parse_manifest((folder / MANIFEST).read_bytes(), str(folder))
-            present -= {MANIFEST, *earlier.checksums, ".DS_Store"}
-    except OSError as error:
-        raise ModelError(f"Cannot write {folder}: {error.strerror}.") from None
-    if present:
-        raise ModelError(f"{folder} holds {min(present)}, which is no model's. Name a new folder.")
-
-
-def _move_in(draft: Path, folder: Path) -> None:
-    earlier = draft.with_name("earlier")
-    try:
-        if folder.exists():
-            folder.rename(earlier)
-        draft.rename(folder)
-    finally:
-        if earlier.exists() and not folder.exists():
-            earlier.rename(folder)
 
 
 def _file_names(bundle: Bundle, training: Training | None) -> dict[str, str]:

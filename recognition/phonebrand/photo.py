@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import ceil
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -36,25 +37,51 @@ class Photo:
     original_size: tuple[int, int]  # width and height, upright
 
 
-def decode(source: Source) -> Photo:
+def decode(source: Source, side: int = WORKING_SIDE) -> Photo:
     """Raises `PhotoError`, naming the cause, for anything that is not a whole picture."""
+    held = snapshot(source)
+    with _faults_named():
+        return _working_copy(_open(io.BytesIO(held)) if isinstance(held, bytes) else held, side)
+
+
+def snapshot(source: Source) -> bytes | Image.Image:
+    """The photo in a form that can be decoded again, whatever its owner does with it next."""
     if not isinstance(source, SOURCE_TYPES):
         raise TypeError(f"A photo is a path, bytes, a file, an array or an image: {type(source)}")
     with _faults_named():
         if isinstance(source, np.ndarray):
-            return _working_copy(_from_array(source))
+            return _from_array(source.copy())
         if isinstance(source, Image.Image):
-            return _working_copy(source.copy())
+            return source.copy()
         if isinstance(source, str | os.PathLike):
-            source = read_photo(source)
-        content = source.read() if isinstance(source, io.IOBase) else source
-        return _working_copy(_open(io.BytesIO(content)))
+            return read_photo(source)
+        return bytes(source.read() if isinstance(source, io.IOBase) else source)
 
 
 def check_header(file: IO[bytes]) -> None:
     """Refuse what a header alone shows to be unusable, without decoding any pixels."""
     with _faults_named():
         _check_area(*_open(file).size)
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """As `decode` would give it, from the header where that is enough."""
+    with path.open("rb") as file, _faults_named():
+        image = _open(file)
+        if image.format not in (
+            "JPEG",
+            "MPO",
+            "BMP",
+            "GIF",
+            "WEBP",
+            "PNG",
+        ):  # others turn themselves
+            return decode(path, side=1).original_size
+        return _upright(image.size, _orientation(image))
+
+
+def _upright(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return size[::-1] if orientation in (5, 6, 7, 8) else size
 
 
 def _too_many_pixels() -> PhotoError:
@@ -110,10 +137,10 @@ def _from_array(array: NDArray[Any]) -> Image.Image:
     return Image.fromarray(array)
 
 
-def _working_copy(image: Image.Image) -> Photo:
+def _working_copy(image: Image.Image, side: int) -> Photo:
     _check_area(*image.size)
     width, height = image.size
-    scale = min(1, WORKING_SIDE / max(width, height))
+    scale = min(1, side / max(width, height))
     small = (max(1, round(width * scale)), max(1, round(height * scale)))
     # A JPEG decodes at a half, quarter or eighth of its size, even if that falls a little short.
     image.draft("RGB", (ceil(small[0] * _NEAR_ENOUGH), ceil(small[1] * _NEAR_ENOUGH)))
@@ -129,8 +156,7 @@ def _working_copy(image: Image.Image) -> Photo:
     image.getexif().clear()
     image.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(image, in_place=True)
-    is_sideways = orientation in (5, 6, 7, 8)
-    return Photo(np.asarray(image), (height, width) if is_sideways else (width, height))
+    return Photo(np.asarray(image), _upright((width, height), orientation))
 
 
 def _orientation(loaded: Image.Image) -> int:

@@ -13,7 +13,7 @@ from phonebrand.errors import PhotoError
 from phonebrand.files import read_photo
 from phonebrand.model import Model
 from phonebrand.overlap import chunks, cores, overlapped
-from phonebrand.photo import SOURCE_TYPES, Source, decode
+from phonebrand.photo import SOURCE_TYPES, Source, decode, snapshot
 from phonebrand.runtime import Device
 from phonebrand.stage import Resources, load_stage, run_stage
 from phonebrand.state import PhotoState
@@ -79,7 +79,8 @@ class Recognizer:
     ) -> Iterator[PhotoState | PhotoError]:
         """As `stream`, but with all that the stages found, and the pixels that they saw."""
         size = self.resources.runtime.chunk
-        started = overlapped(call, (_deferred(source, thorough) for source in photos), cores())
+        start = partial(_start, thorough=thorough, will_crop="locate" in self.bundle.stages)
+        started = overlapped(call, (_deferred(source, start) for source in photos), cores())
         for chunk in overlapped(self._walk, chunks(started, size), CHUNKS_AT_ONCE):
             yield from chunk
 
@@ -95,20 +96,24 @@ class Recognizer:
         return photos
 
 
-def _deferred(source: Source, thorough: bool) -> Callable[[], PhotoState | PhotoError]:
+def _deferred(
+    source: Source, start: Callable[[Source], PhotoState | PhotoError]
+) -> Callable[[], PhotoState | PhotoError]:
     """Only bytes wait for a thread, since a file's or a buffer's owner may refill it next."""
     if isinstance(source, str | os.PathLike):
         with suppress(PhotoError):  # `_start` meets it again
             source = read_photo(source)
     if isinstance(source, bytes):
-        return partial(_start, source, thorough)
-    started = _start(source, thorough)
+        return partial(start, source)
+    started = start(source)
     return lambda: started
 
 
-def _start(source: Source, thorough: bool) -> PhotoState | PhotoError:
+def _start(source: Source, thorough: bool, will_crop: bool) -> PhotoState | PhotoError:
     try:
-        return PhotoState.of(decode(source), thorough)
+        original = snapshot(source) if will_crop else None
+        photo = decode(source if original is None else original)
+        return PhotoState.of(photo, thorough).having(original=original)
     except PhotoError as error:
         return error
 

@@ -13,6 +13,7 @@ from phonebrand.quality import Quality
 from phonebrand.verdict import Text, Verdict
 
 Floats = NDArray[np.float32]
+Region = tuple[int, int, int, int]  # left, top, right and bottom, in the upright original
 View = Literal["back", "screen_side", "no_phone"]
 
 
@@ -40,7 +41,10 @@ class PhotoState(BaseModel):
     thorough: bool
     quality: Quality
     working_copy: Array | None = Field(default=None, exclude=True)
+    original: Any = Field(default=None, exclude=True)  # the photo's source, until `locate` has run
 
+    region: Region | None = None  # locate: the part that the working copy shows from then on
+    phones: int = 0  # locate
     embedding: Array | None = None  # embed
     is_glance: bool = False  # embed: the vector is that of a smaller picture
     brands: dict[str, float] = {}  # classify: the picture's probability of each brand
@@ -68,6 +72,12 @@ class PhotoState(BaseModel):
     def is_screen_likelier(self) -> bool:
         """Than no phone at all."""
         return self.views.get("screen_side", 0) > self.views.get("no_phone", 0)
+
+    @property
+    def frame(self) -> Floats:
+        """The corner and the size of what the working copy shows, in the upright original."""
+        left, top, right, bottom = self.region or (0, 0, *self.original_size)
+        return np.array([(left, top), (right - left, bottom - top)], np.float32)
 
     @property
     def pixels(self) -> Pixels:

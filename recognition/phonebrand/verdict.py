@@ -8,7 +8,8 @@ from phonebrand.errors import PhotoError
 
 Decision = Literal["accept", "review", "retake"]
 Reason = Literal[
-    "low_confidence", "lettering_disagrees", "several_brands", "unclear_view",  # review
+    "low_confidence", "lettering_disagrees", "unclear_view",  # review
+    "several_brands", "several_phones",  # review
     "screen_side", "no_phone", "too_dark", "too_blurred",  # retake
 ]  # fmt: skip
 
@@ -39,6 +40,11 @@ class Verdict(Record):
     candidates: list[Candidate]
     text: list[Text] | None = Field(description="Null when the lettering was not read")
     model: str
+    region: tuple[int, int, int, int] | None = Field(
+        default=None,
+        exclude_if=lambda value: value is None,
+        description="Left, top, right and bottom of the part that `locate` cropped, if it did",
+    )
 
 
 class Failure(Record):

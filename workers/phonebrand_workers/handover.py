@@ -3,6 +3,7 @@
 import hashlib
 
 from phonebrand.errors import PhotoError
+from phonebrand.locate.closeup import closeup
 from phonebrand.photo import Pixels, decode
 from phonebrand.state import PhotoState
 from phonebrand.verdict import Record
@@ -21,14 +22,12 @@ class Handover(Record):
 def begin(archive: Archive, job: Job) -> Handover:
     original = archive.photo(job)
     photo = decode(original)
-    # A JPEG that needs no shrinking decodes faster than its pixels go through the store.
-    needs_copy = not original.startswith(_JPEG) or photo.original_size != photo.pixels.shape[1::-1]
-    if needs_copy:
-        archive.put_working_copy(job.id, photo.pixels)
     return Handover(
-        state=PhotoState.of(photo, job.thorough),
+        state=PhotoState.of(photo, job.thorough).having(original=original),
         sha256=hashlib.sha256(original).hexdigest(),
-        has_working_copy=needs_copy,
+        # A JPEG that needs no shrinking decodes faster than its pixels go through the store.
+        has_working_copy=not original.startswith(_JPEG)
+        or photo.original_size != photo.pixels.shape[1::-1],
     )
 
 
@@ -46,4 +45,5 @@ def _pixels(archive: Archive, job: Job, handover: Handover) -> Pixels:
     original = archive.photo(job)
     if hashlib.sha256(original).hexdigest() != handover.sha256:
         raise PhotoError("photo_missing", "The photo was replaced while it was being recognised.")
-    return decode(original).pixels
+    size, region = handover.state.original_size, handover.state.region
+    return closeup(original, size, region) if region else decode(original).pixels

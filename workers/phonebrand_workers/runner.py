@@ -61,19 +61,22 @@ class Runner:
         ready = list(filter(None, (fleet.at_once if stage.needs_pixels else map)(take, claims)))
         states = run_stage(stage, [handover.state for _, handover in ready])
 
-        moves, ended, copies = [], [], []
+        moves, ended, spent_copies, new_copies = [], [], [], []
         for (job, handover), state in zip(ready, states, strict=True):
             if isinstance(state, PhotoError):
                 fleet.finish(job, Failure.of(state))
             elif (onward := bundle.next_cursor(cursor, state)) is None:
                 assert state.verdict, "a route ends with `fuse`"
                 ended.append(job.having(sha256=handover.sha256).ended_with(state.verdict))
-                copies += [job.id] * handover.has_working_copy
+                spent_copies += [job.id] * handover.has_working_copy
             else:
                 saved = handover.model_copy(update={"state": state}).model_dump_json()
                 moves.append(Move(job.id, onward, bundle.route[onward].stage, saved))
+                if cursor == 0 and handover.has_working_copy:  # only now, as `locate` replaces it
+                    new_copies.append((job.id, state.pixels))
+        fleet.at_once(lambda copy: fleet.archive.put_working_copy(*copy), new_copies)
         self._send_on(cursor, moves)
-        fleet.at_once(fleet.archive.delete_working_copy, copies)
+        fleet.at_once(fleet.archive.delete_working_copy, spent_copies)
         fleet.end(ended)
         self._record_time(
             cursor, bundle.route[cursor].stage, time.perf_counter() - started, len(claims)

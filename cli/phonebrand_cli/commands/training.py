@@ -27,11 +27,15 @@ def train(
     craft: Annotated[
         Path | None, typer.Option(help="Weights from `tune-craft`, for the paper preset.")
     ] = None,
+    detector: Annotated[
+        Path | None, typer.Option(help="A detector's folder, to crop each photo to its phone.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Train a model on labelled photos."""
     import phonebrand
-    from phonebrand.model import check_destination
+    from phonebrand.detector.model import Detector
+    from phonebrand.model_folder import check_destination
     from phonebrand_cli import from_settings
     from phonebrand_cli.progress import progress
     from phonebrand_cli.reports import print_training
@@ -48,6 +52,7 @@ def train(
             cascade=cascade,
             backbone=settings.paper_backbone,
             craft=craft,
+            detector=Detector.load(detector) if detector else None,
             brands_file=settings.brands_file,
             features_dir=settings.features_dir,
             resources=from_settings.resources(settings),

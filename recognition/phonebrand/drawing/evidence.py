@@ -1,10 +1,10 @@
 """Draws a photo with its text boxes, its readings and its likeliest brands."""
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from phonebrand.drawing.captions import caption
 from phonebrand.drawing.privacy import Censor, is_long_line, may_be_screen
-from phonebrand.state import PhotoState
+from phonebrand.state import Floats, PhotoState
 from phonebrand.verdict import Text, Verdict
 
 _SIDE = 800
@@ -17,8 +17,9 @@ _BRAND_WORD, _OTHER_TEXT = "#1a7f37", "#0969da"
 def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
     verdict = state.verdict
     assert verdict
-    scale = _SIDE / max(state.original_size)
-    width, height = (max(1, round(side * scale)) for side in state.original_size)
+    corner, size = state.frame
+    scale = _SIDE / size.max()
+    width, height = (max(1, round(side * scale)) for side in size)
     photo = Image.fromarray(censor(state.pixels, verdict)).resize((width, height))
 
     sheet = Image.new("RGB", (width + _PANEL, max(height, 8 * _LINE)), "white")
@@ -27,22 +28,18 @@ def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
     draw.font = ImageFont.load_default(18)
     for text in verdict.text or ():
         if not may_be_screen(verdict):
-            _draw_text(draw, text, scale, width)
+            _draw_text(draw, text, (text.box - corner) * scale, width)
     _draw_panel(draw, verdict, left=width + 16)
     return sheet
 
 
-def _draw_text(draw: ImageDraw.ImageDraw, text: Text, scale: float, width: int) -> None:
-    corners, colour = np.array(text.box) * scale, _BRAND_WORD if text.brand else _OTHER_TEXT
+def _draw_text(draw: ImageDraw.ImageDraw, text: Text, corners: Floats, width: int) -> None:
+    colour = _BRAND_WORD if text.brand else _OTHER_TEXT
     draw.polygon(corners.ravel().tolist(), outline=colour, width=2)
     if is_long_line(corners) and not text.brand:  # the censor has blanked it
         return
-    legible = text.text.encode("ascii", "replace").decode()[:30]  # the font has no Chinese
-    caption = f"{legible} = {text.brand}" if text.brand else legible
-    left, top = corners.min(axis=0)
-    place = (max(0, min(left, width - draw.textlength(caption))), max(0, top - _LINE))
-    draw.rectangle(draw.textbbox(place, caption), colour)
-    draw.text(place, caption, "white")
+    meaning = f" = {text.brand}" if text.brand else ""
+    caption(draw, text.text[:30] + meaning, corners.min(axis=0).tolist(), colour, width)
 
 
 def _draw_panel(draw: ImageDraw.ImageDraw, verdict: Verdict, left: int) -> None:

@@ -1,12 +1,12 @@
 """Saves the evidence for many photos in one folder."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from phonebrand.drawing.evidence import draw_evidence
+from phonebrand.drawing.places import mirrored, writing
 from phonebrand.drawing.privacy import Censor
-from phonebrand.errors import PhonebrandError, PhotoError
+from phonebrand.errors import PhotoError
 from phonebrand.stage import Resources
 from phonebrand.state import PhotoState
 
@@ -17,16 +17,10 @@ def drawing_each(
     folder: Path,
     resources: Resources,
 ) -> Iterator[PhotoState | PhotoError]:
-    """Passes the states on. Subfolders and endings are kept, so that no two names collide."""
+    """Passes the states on."""
     censor = Censor(resources)
-    places = [photo.parent.resolve() for photo in photos]
-    shared = os.path.commonpath(places)
-    for photo, place, state in zip(photos, places, states, strict=True):
+    for target, state in zip(mirrored(photos, folder, ".evidence.jpg"), states, strict=True):
         if isinstance(state, PhotoState):
-            target = folder / place.relative_to(shared) / f"{photo.name}.evidence.jpg"
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
+            with writing(target):
                 draw_evidence(state, censor).save(target, quality=90)
-            except OSError as error:
-                raise PhonebrandError(f"Cannot write {target}: {error.strerror}.") from None
         yield state

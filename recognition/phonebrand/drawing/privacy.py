@@ -29,8 +29,15 @@ class Censor:
         self._reader = reading.Model(bundle.step("read"), bundle, resources)
 
     def __call__(self, pixels: Pixels, verdict: Verdict) -> Pixels:
+        return self._blanked(pixels, all_text=may_be_screen(verdict))
+
+    def numbers(self, pixels: Pixels) -> Pixels:
+        """For a picture that has no verdict."""
+        return self._blanked(pixels, all_text=False)
+
+    def _blanked(self, pixels: Pixels, all_text: bool) -> Pixels:
         [lines] = self._detector.find([pixels], _SIDE)
-        private = [box for box in lines if may_be_screen(verdict) or self._is_private(pixels, box)]
+        private = [box for box in lines if all_text or self._is_private(pixels, box)]
         has_barcodes, barcodes = cv2.barcode.BarcodeDetector().detectMulti(pixels)
         blanked = pixels.copy()
         for box in [*private, *(barcodes if has_barcodes else ())]:
@@ -49,7 +56,7 @@ class Censor:
 
 def may_be_screen(verdict: Verdict) -> bool:
     """Then no text is shown, since it may be the owner's messages."""
-    return verdict.decision == "retake" or verdict.reason == "unclear_view"
+    return verdict.decision == "retake" or verdict.reason in ("unclear_view", "several_phones")
 
 
 def is_long_line(box: Floats) -> bool:

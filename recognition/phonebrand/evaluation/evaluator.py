@@ -14,6 +14,7 @@ from phonebrand.fingerprints import Fingerprints, copies, fingerprint
 from phonebrand.labels import read_labels
 from phonebrand.learned import unpack
 from phonebrand.model import Model
+from phonebrand.photo import decode
 from phonebrand.progress import Track, silently
 from phonebrand.recognizer import Recognizer
 from phonebrand.verdict import Result
@@ -56,7 +57,7 @@ def evaluate(
         else:
             label = "other" if example.brand in unknown else example.brand
             outcomes.append(Outcome.of(example.path, label, state, labels))
-            prints.append(fingerprint(state.pixels))
+            prints.append(fingerprint((decode(example.path) if state.region else state).pixels))
     if not outcomes:
         raise DataError("None of the photos can be used.")
 

@@ -1,17 +1,15 @@
 """Draws an evaluation: confusion, reliability, precision against coverage, and the mistakes."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from phonebrand.drawing.figures import save_figures
 from phonebrand.drawing.privacy import Censor
-from phonebrand.errors import PhonebrandError
 from phonebrand.evaluation.evaluator import Evaluation
 from phonebrand.evaluation.scores import Confusion, Outcome
 from phonebrand.photo import decode
@@ -22,17 +20,7 @@ _SHEET_COLUMNS = 8
 
 
 def save_plots(evaluation: Evaluation, recognizer: Recognizer, folder: Path) -> None:
-    # Names stay text, even with a `$` in them, and the font need not have all their characters.
-    with (
-        matplotlib.rc_context({"text.parse_math": False}),
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-    ):
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for name, figure in _figures(evaluation, recognizer):
-                figure.savefig(folder / f"{name}.png", dpi=110)
-        except OSError as error:
-            raise PhonebrandError(f"Cannot write in {folder}: {error.strerror}.") from None
+    save_figures(_figures(evaluation, recognizer), folder)
 
 
 def _figures(evaluation: Evaluation, recognizer: Recognizer) -> Iterator[tuple[str, Figure]]:

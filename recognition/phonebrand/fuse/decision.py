@@ -34,7 +34,10 @@ class Fusion(ABC):
         clear = {key for key, level in lettering.items() if level >= self.limits.clear_lettering}
 
         decision: Decision
-        if reason := self._retake_reason(state, has_lettering=bool(clear)):
+        retake = reason = self._retake_reason(state, has_lettering=bool(clear))
+        if state.phones > 1:
+            decision, reason = "review", "several_phones"
+        elif retake:
             decision, confidence = (
                 "retake",
                 1 - state.back if state.back < self.limits.retake else 1,
@@ -51,8 +54,9 @@ class Fusion(ABC):
                 Candidate(brand=key, probability=round(probability, 4))
                 for key, probability in ranked[:_CANDIDATES]
             ],
-            text=_shown_text(state, decision),
+            text=_shown_text(state, is_screen=bool(retake) and state.is_screen_likelier),
             model=self.bundle.version,
+            region=state.region,
         )
 
     def _retake_reason(self, state: PhotoState, has_lettering: bool) -> Reason | None:
@@ -95,11 +99,11 @@ def brands_read(state: PhotoState, bundle: Bundle) -> dict[str, float]:
     return {key: level for key, level in read.items() if key not in silenced}
 
 
-def _shown_text(state: PhotoState, decision: Decision) -> list[Text] | None:
+def _shown_text(state: PhotoState, is_screen: bool) -> list[Text] | None:
     if state.readings is None:
         return None
     return [
         Text(**reading.model_dump(exclude={"strength"}))
         for reading in state.readings
-        if not (decision == "retake" and state.is_screen_likelier)  # it may show private messages
+        if not is_screen  # it may show private messages
     ]

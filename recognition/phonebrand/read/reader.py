@@ -69,9 +69,10 @@ class Reader:
 
 def _lines(state: PhotoState) -> list[Line]:
     assert state.boxes is not None
-    to_original = np.divide(state.original_size, state.pixels.shape[1::-1])
+    corner, size = state.frame
+    to_original = np.divide(size, state.pixels.shape[1::-1])
     return [
-        Line(state.pixels, box, (box * to_original).round().astype(int).tolist())
+        Line(state.pixels, box, (corner + box * to_original).round().astype(int).tolist())
         for box in state.boxes
     ]
 

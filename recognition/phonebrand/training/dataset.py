@@ -14,8 +14,11 @@ from scipy.cluster.hierarchy import DisjointSet
 from phonebrand.errors import DataError, PhotoError
 from phonebrand.fingerprints import Fingerprints, copies, fingerprint
 from phonebrand.labels import Example
+from phonebrand.locate.closeup import closed_in
 from phonebrand.photo import decode
 from phonebrand.progress import Track
+from phonebrand.stage import Stage
+from phonebrand.state import PhotoState, Region
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +28,11 @@ class Sample:
     path: Path
     brand: str
     digest: str  # of its pixels
-    fingerprint: Fingerprints
+    fingerprint: Fingerprints  # of the whole photo
+    region: Region | None = None  # its phone, if the model has a detector
+
+    def start(self) -> PhotoState:
+        return closed_in(_whole(self.path), self.path, self.region)
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,10 @@ class Dataset:
         return tuple(sorted({sample.brand for sample in self.samples}))
 
 
-def screen(examples: Sequence[Example], track: Track) -> Dataset:
+def screen(examples: Sequence[Example], track: Track, locate: Stage | None = None) -> Dataset:
     """Unreadable files, and copies whose labels conflict, are reported and left out."""
-    readable = [sample for sample in map(_read, track(examples, "Checking photos")) if sample]
+    read = (_read(example, locate) for example in track(examples, "Checking photos"))
+    readable = list(filter(None, read))
     samples: list[Sample] = []
     groups: list[int] = []
     conflicting = 0
@@ -65,14 +73,19 @@ def screen(examples: Sequence[Example], track: Track) -> Dataset:
     return Dataset(samples, np.array(groups), len(examples) - len(readable) + conflicting)
 
 
-def _read(example: Example) -> Sample | None:
+def _whole(path: Path) -> PhotoState:
+    return PhotoState.of(decode(path), thorough=True)
+
+
+def _read(example: Example, locate: Stage | None) -> Sample | None:
     try:
-        pixels = decode(example.path).pixels
+        whole = _whole(example.path)
     except PhotoError as error:
         log.warning("Left out %s: %s", example.path, error)
         return None
-    digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
-    return Sample(example.path, example.brand, digest, fingerprint(pixels))
+    [seen] = locate([whole.having(original=example.path)]) if locate else [whole]
+    digest = hashlib.sha256(repr(seen.pixels.shape).encode() + seen.pixels.tobytes()).hexdigest()
+    return Sample(example.path, example.brand, digest, fingerprint(whole.pixels), seen.region)
 
 
 def _same_pictures(samples: list[Sample]) -> list[list[Sample]]:

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from phonebrand.classify import catalogue
 from phonebrand.classify.probe import Blend, Evidence, Probe, meanings_of, with_logits
 from phonebrand.learned import prefixed
-from phonebrand.photo import decode
 from phonebrand.state import Floats, PhotoState
 from phonebrand.training.blend import fit_blend
 from phonebrand.training.dataset import Sample
-from phonebrand.training.features import start
 from phonebrand.training.folds import Fold, Rows
 from phonebrand.training.lesson import Fitted, Lesson
 from phonebrand.training.ridge import fit_ridge
@@ -99,7 +97,7 @@ class _Photos:
             if lesson.bundle.applies(closer, ends[place])
         ]
         for place, probe in lesson.track(unsure, "Looking again at unsure photos"):
-            pixels = decode(lesson.dataset.samples[place].path).pixels
+            pixels = lesson.dataset.samples[place].start().pixels
             [again] = lesson.features.stage(closer)([ends[place].having(working_copy=pixels)])
             again = self._catalogue.classify(again.having(working_copy=None))
             vectors, forests = again.vector[None], first.forests[[place]]
@@ -113,7 +111,7 @@ class _Photos:
         step, features = self._lesson.bundle.step("embed"), self._lesson.features
 
         def embed(views: list[View]) -> list[Floats]:
-            state = start(sample)
+            state = sample.start()
             shown = [state.having(working_copy=view.pixels) for view in views]
             return [each.vector for each in features.stage(step)(shown)]
 

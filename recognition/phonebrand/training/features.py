@@ -13,7 +13,6 @@ import platformdirs
 
 from phonebrand.bundle import Bundle, Step
 from phonebrand.learned import Arrays, pack, unpack
-from phonebrand.photo import decode
 from phonebrand.stage import Resources, load_stage
 from phonebrand.state import Floats, PhotoState
 from phonebrand.training.dataset import Sample
@@ -42,14 +41,14 @@ class Features:
         detect, read = self._bundle.step("detect"), self._bundle.step("read")
 
         def run() -> Arrays:
-            [state] = self.stage(read)(self.stage(detect)([start(sample)]))
+            [state] = self.stage(read)(self.stage(detect)([sample.start()]))
             fields = state.model_dump_json(include=_LETTERING)
             return {"state": np.frombuffer(fields.encode(), np.uint8)}
 
         words = [[key, brand.words, brand.parent] for key, brand in self._bundle.catalogue.items()]
         found = json.loads(self.cached(sample, [detect, read, words], run)["state"].tobytes())
         lettering = {field: found[field] for field in _LETTERING}
-        return PhotoState.model_validate(start(sample).model_dump() | lettering)
+        return PhotoState.model_validate(sample.start().model_dump() | lettering)
 
     def of_views(
         self, sample: Sample, key: object, embed: Callable[[list[View]], list[Floats]]
@@ -63,14 +62,10 @@ class Features:
 
     def views(self, sample: Sample) -> Iterator[View]:
         random = np.random.default_rng([self._seed, int(sample.digest, 16)])
-        return views_of(decode(sample.path).pixels, random)
+        return views_of(sample.start().pixels, random)
 
     def cached(self, sample: Sample, key: object, run: Callable[[], Arrays]) -> Arrays:
         described = json.dumps([_FORMAT, version("phonebrand"), key], default=Step.model_dump)
         folder = self._folder / hashlib.sha256(described.encode()).hexdigest()[:16]
         file = make_once(folder / sample.digest, lambda draft: draft.write_bytes(pack(run())))
         return unpack(file.read_bytes())
-
-
-def start(sample: Sample) -> PhotoState:
-    return PhotoState.of(decode(sample.path), thorough=True)

@@ -9,11 +9,13 @@ import numpy as np
 
 from phonebrand.brands import Brand, Catalogue, extended, load_catalogue
 from phonebrand.bundle import Bundle
+from phonebrand.detector.model import Detector
 from phonebrand.errors import DataError
 from phonebrand.evaluation.scores import Outcome, branch_accuracies
 from phonebrand.extras import require_paper
 from phonebrand.labels import read_labels
 from phonebrand.learned import checksum, pack
+from phonebrand.locate.attachment import attach
 from phonebrand.model import Model, Training
 from phonebrand.presets import paper_bundle, teachable_bundle
 from phonebrand.pretrained import easyocr, vgg
@@ -42,6 +44,7 @@ def train(
     cascade: bool = False,
     backbone: vgg.Backbone = "vgg19",
     craft: Location | None = None,
+    detector: Detector | None = None,
     brands_file: Location | None = None,
     features_dir: Location | None = None,
     resources: Resources | None = None,
@@ -51,6 +54,7 @@ def train(
 
     `precision` is the share of accepted photos that must be right. `cascade` adds the forests to
     the default preset. `backbone` and `craft`, a file of fine-tuned weights, are the paper's.
+    A `detector` crops each photo to its phone, in training and in the model.
     """
     if not 0.5 <= precision < 1:
         raise DataError("The precision must be at least 0.5 and under 1, such as 0.99.")
@@ -69,6 +73,10 @@ def train(
             bundle = bundle.with_learned({"craft": _keep(easyocr.read_tuned(Path(craft)), files)})
     else:
         bundle = teachable_bundle()
+    if detector:
+        located = attach(detector, Model(bundle))
+        bundle = located.bundle
+        files |= located.files
     lesson = prepare(bundle, Path(data), catalogue, resources, features_dir, seed, track)
     fitted = paper.fit(lesson) if preset == "paper" else default.fit(lesson, cascade)
     return _finish(lesson, fitted, precision, files)
@@ -83,7 +91,9 @@ def prepare(
     seed: int = 0,
     track: Track = silently,
 ) -> Lesson:
-    dataset = screen(read_labels(data, catalogue), track)
+    examples, first = read_labels(data, catalogue), bundle.route[0]
+    locate = load_stage(first, bundle, resources) if first.stage == "locate" else None
+    dataset = screen(examples, track, locate)
     if new := [brand for brand in dataset.brands if brand not in catalogue]:
         log.warning("Teaching brands that the catalogue lacks: %s", ", ".join(new))
         catalogue = extended(catalogue, dict.fromkeys(new, Brand()), data)

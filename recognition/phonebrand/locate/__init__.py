@@ -1,0 +1,1 @@
+"""Finds the phone in a wide frame, so that the other stages see it large."""
