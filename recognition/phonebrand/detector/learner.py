@@ -14,7 +14,7 @@ from phonebrand.detector.network import Network
 from phonebrand.errors import ModelError
 from phonebrand.learned import Arrays, pack, prefixed, under, unpack
 
-_RATES = {"trunk": 1e-4, "rest": 1e-3}
+_RATES = {"trunk": 5e-5, "rest": 7e-4}
 _WARM_UP = 0.05  # of the steps
 _MOST_GRADIENT = 5
 

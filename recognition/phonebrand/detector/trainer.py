@@ -23,7 +23,7 @@ from phonebrand.stage import Resources
 
 AnchorKind = Literal["clustered", "standard"]
 
-_LEAST_STEPS = 800
+_LEAST_STEPS = 1200
 _EPOCHS = 12
 _VALIDATIONS = 8
 _LEAST_ROUND = 20  # steps

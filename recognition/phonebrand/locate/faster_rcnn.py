@@ -1,4 +1,4 @@
-"""Crops to the phone that a trained detector is surest of, and counts the phones."""
+"""Crops to the phones that a trained detector finds, and counts them."""
 
 from collections.abc import Sequence
 
@@ -13,8 +13,8 @@ from phonebrand.photo import WORKING_SIDE, Photo
 from phonebrand.stage import Resources
 from phonebrand.state import PhotoState, Region
 
-_MARGIN = 0.15  # of the box's longer side, so that a box a little off still holds the lettering
-_PART = 0.5  # a box that shares this much of the smaller one's area is the same phone
+_MARGIN = 0.25  # of the box's longer side, so that a box a little off still holds the lettering
+_PART = 0.5  # of a box's area
 
 
 class Model:
@@ -36,10 +36,15 @@ class Model:
         boxes = boxes[areas(boxes) > 0]
         if not len(boxes):
             return state
-        shared = overlaps(boxes, boxes) / np.minimum.outer(areas(boxes), areas(boxes))
-        is_repeat = np.tril(shared >= _PART, -1).any(axis=1)
-        region = _around(boxes[shared[0] >= _PART], state.original_size)
-        return closed_in(state, state.original, region).having(phones=int((~is_repeat).sum()))
+        region = _around(boxes, state.original_size)
+        return closed_in(state, state.original, region).having(phones=_count_wholes(boxes))
+
+
+def _count_wholes(boxes: Boxes) -> int:
+    """A box that lies mostly in a larger one is a part of that phone, such as its cameras."""
+    boxes = boxes[np.argsort(-areas(boxes))]
+    is_within = overlaps(boxes, boxes) >= _PART * areas(boxes)[:, None]
+    return int((~np.tril(is_within, -1).any(axis=1)).sum())
 
 
 def _around(boxes: Boxes, size: tuple[int, int]) -> Region:
