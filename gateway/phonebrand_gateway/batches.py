@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from phonebrand_gateway import exports, uploads
-from phonebrand_gateway.auth import Admin, allowing
+from phonebrand_gateway.auth import Admin, Identity, allowing
 from phonebrand_gateway.context import Context, Gateway
 from phonebrand_gateway.jobs import IdempotencyKey
 from phonebrand_gateway.problems import Problem
@@ -34,21 +34,25 @@ def _named_batch(batch_id: str, gateway: Gateway) -> StoredBatch:
     raise Problem(404, "batch_not_found", "There is no such batch.")
 
 
-def _new_id(caller: Admin, idempotency_key: IdempotencyKey = None) -> str:
+def _new_id(caller: Identity, idempotency_key: str | None) -> str:
     return id_from("batch", caller.name, idempotency_key or uuid.uuid4().hex)[:ID_LENGTH]
 
 
 Named = Annotated[StoredBatch, Depends(_named_batch)]
-NewId = Annotated[str, Depends(_new_id)]
 Model = Annotated[str | None, Query(max_length=64, description="The serving one by default")]
 _ADMINS, _READERS = [allowing()], [allowing("reviewer")]
 
 
 @router.post("", status_code=202)
 def create(
-    request: BatchRequest, response: Response, gateway: Gateway, caller: Admin, new_id: NewId
+    request: BatchRequest,
+    response: Response,
+    gateway: Gateway,
+    caller: Admin,
+    idempotency_key: IdempotencyKey = None,
 ) -> BatchProgress:
     """Run every photo under a prefix of the store. Or, with `upload`, add photos and `start`."""
+    new_id = _new_id(caller, idempotency_key)
     batch = control.create(gateway.fleet, new_id, caller.name, request, gateway.bundle)
     return _acknowledged(gateway, batch, response)
 
@@ -106,18 +110,30 @@ async def add_photo(
 
 @router.post("/{batch_id}/retry", status_code=202)
 def retry(
-    new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
+    caller: Admin,
+    response: Response,
+    gateway: Gateway,
+    batch: Named,
+    model: Model = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> BatchProgress:
     """A new batch of a finished one's failed jobs."""
+    new_id = _new_id(caller, idempotency_key)
     again = control.repeat(gateway.fleet, new_id, batch, "retry", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 
 @router.post("/{batch_id}/rerun", status_code=202)
 def rerun(
-    new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
+    caller: Admin,
+    response: Response,
+    gateway: Gateway,
+    batch: Named,
+    model: Model = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> BatchProgress:
     """A new batch of the same photos, under the model that is serving now, or a named one."""
+    new_id = _new_id(caller, idempotency_key)
     again = control.repeat(gateway.fleet, new_id, batch, "rerun", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 

@@ -46,6 +46,7 @@ def create(
         fleet,
         serving,
         request.model,
+        "uploading" if request.upload else "running",
         id=batch_id,
         kiosk=kiosk,
         bucket=bucket,
@@ -68,7 +69,8 @@ def repeat(
     if kind == "retry" and not earlier.counts.failed:
         raise Conflict("nothing_to_retry", "None of the batch's jobs failed.")
     kept = earlier.model_dump(include={"kiosk", "bucket", "prefix", "thorough", "reference"})
-    return _open(fleet, serving, model, id=batch_id, **kept, **{f"{kind}_of": earlier.id})
+    link = {f"{kind}_of": earlier.id}
+    return _open(fleet, serving, model, "running", id=batch_id, **kept, **link)
 
 
 def add_photo(fleet: Fleet, batch: StoredBatch, name: str, photo: IO[bytes]) -> None:
@@ -89,11 +91,10 @@ def add_photo(fleet: Fleet, batch: StoredBatch, name: str, photo: IO[bytes]) -> 
 
 def act(fleet: Fleet, batch: StoredBatch, action: Action) -> StoredBatch:
     sources, target = _MOVES[action]
-    restart = {
-        "resumed_at": datetime.now(UTC),
-        "finished_before_resuming": progress(fleet, batch).finished,
-    }
-    fields = {"status": target} | (restart if target == "running" else {})
+    fields: dict[str, object] = {"status": target}
+    if target == "running":
+        finished = progress(fleet, batch).finished
+        fields |= {"resumed_at": datetime.now(UTC), "finished_before_resuming": finished}
     batch = fleet.batches.change(batch, lambda now: fields if now.status in sources else None)
     has_run_on = target == "running" and batch.status == "done"  # since a request that was lost
     if batch.status != target and not has_run_on:
@@ -145,17 +146,18 @@ def _check_prefix(fleet: Fleet, bucket: str, prefix: str) -> None:
         raise Unusable("no_photos", f"The bucket {bucket} has no key that starts with {prefix}.")
 
 
-def _open(fleet: Fleet, serving: Bundle, model: str | None, **asked: object) -> StoredBatch:
+def _open(
+    fleet: Fleet, serving: Bundle, model: str | None, status: BatchStatus, **asked: object
+) -> StoredBatch:
     try:
         bundle = fleet.bundle(model) if model else serving
     except PhotoError:
         raise Unusable("unknown_model", f"The registry has no usable model {model}.") from None
     now = datetime.now(UTC)
-    is_upload = asked["prefix"] == f"{Place.BATCH_PHOTOS}{asked['id']}/"
     new = StoredBatch.model_validate(
         asked
         | {
-            "status": "uploading" if is_upload else "running",
+            "status": status,
             "model": bundle.version,
             "stages": bundle.stages,
             "created_at": now,
