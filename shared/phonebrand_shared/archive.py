@@ -1,7 +1,8 @@
 """What the object store holds about jobs: the durable truth."""
 
+import hashlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from phonebrand.errors import PhotoError
@@ -13,7 +14,7 @@ from phonebrand_shared.store import Store, StoreRefused
 
 
 class Records:
-    """Job records in one place. Each is written once, and only erasure replaces it."""
+    """Job records in one place. Each is written once. Only a label or erasure changes it."""
 
     def __init__(self, store: Store, place: Place) -> None:
         self._store = store
@@ -27,6 +28,16 @@ class Records:
 
     def replace(self, job: Job) -> None:
         self._store.put(self._place + job.id, job.model_dump_json().encode())
+
+    def change(self, job_id: str, change: Callable[[Job], Job]) -> Job | None:
+        """Compare and set, so that a tombstone written meanwhile is never replaced."""
+
+        def changed(record: bytes | None) -> bytes | None:
+            old = Job.model_validate_json(record) if record else None
+            return new.model_dump_json().encode() if old and (new := change(old)) != old else None
+
+        standing = self._store.update(self._place + job_id, changed)
+        return Job.model_validate_json(standing) if standing else None
 
     def get(self, job_id: str) -> Job | None:
         record = self._store.get(self._place + job_id)
@@ -53,8 +64,11 @@ class Archive:
     def put_photo(self, job: Job, photo: IO[bytes]) -> None:
         self._store.put(_original_key(job), photo)
 
+    def source(self, job: Job) -> Source:
+        return job.source or Source(bucket=self._store.bucket, key=_original_key(job))
+
     def photo(self, job: Job) -> bytes:
-        source = job.source or Source(bucket=self._store.bucket, key=_original_key(job))
+        source = self.source(job)
         try:
             found = self._store.in_bucket(source.bucket).get_photo(source.key)
         except StoreRefused as error:
@@ -62,6 +76,13 @@ class Archive:
         if found is None:
             raise PhotoError("photo_missing", "The photo is no longer in the object store.")
         return found[0]
+
+    def recognised_photo(self, job: Job) -> bytes:
+        """As `photo`, unless the owner of a batch's source has replaced it since."""
+        photo = self.photo(job)
+        if job.sha256 not in (None, hashlib.sha256(photo).hexdigest()):
+            raise PhotoError("photo_missing", "The photo has been replaced in the object store.")
+        return photo
 
     def delete_photo(self, job: Job) -> None:
         """Our own copy. A batch's source is ours only if the batch was uploaded through us."""
@@ -71,6 +92,15 @@ class Archive:
             Place.BATCH_PHOTOS
         ):
             self._store.delete(job.source.key)
+
+    def note_rerun(self, rerun: Job) -> None:
+        self._store.put(_rerun_key(rerun), b"")
+
+    def forget_rerun(self, rerun: Job) -> None:
+        self._store.delete(_rerun_key(rerun))
+
+    def reruns_of(self, job_id: str) -> Iterator[str]:
+        return self._store.names(f"{Place.RERUNS}{job_id}/")
 
     def put_working_copy(self, job_id: str, pixels: Pixels) -> None:
         # Uncompressed: PNG would cost more than text detection does.
@@ -83,6 +113,10 @@ class Archive:
     def delete_working_copy(self, job_id: str) -> None:
         """Always safe: a worker that misses the copy decodes the photo again."""
         self._store.delete(Place.WORK + job_id)
+
+
+def _rerun_key(rerun: Job) -> str:
+    return f"{Place.RERUNS}{rerun.rerun_of}/{rerun.id}"
 
 
 def _original_key(job: Job) -> str:

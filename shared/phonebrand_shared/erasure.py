@@ -35,9 +35,9 @@ def keep_erased(fleet: Fleet) -> None:
 def _linked(fleet: Fleet, job: Job) -> list[Job]:
     found, seen = [job], {job.id}
     for known in found:
-        for job_id in filter(
-            None, {known.retry_of, known.retry_id, *fleet.manifests.relatives(known)} - seen
-        ):
+        ids = {known.retry_of, known.retry_id, known.rerun_of}
+        ids.update(fleet.archive.reruns_of(known.id), fleet.manifests.relatives(known))
+        for job_id in filter(None, ids - seen):
             seen.add(job_id)
             if linked := fleet.find(job_id):
                 found.append(linked)
@@ -58,8 +58,12 @@ def _scrub(fleet: Fleet, job: Job) -> None:
     archive.delete_photo(job)
     archive.delete_working_copy(job.id)
     archive.open.delete(job.id)
+    fleet.previews.delete(job.id)
+    if job.rerun_of:
+        archive.forget_rerun(job)
     if job.dropped_at:
         results.withdraw(fleet.store, job)
     if job.batch:
         fleet.manifests.erase_name(job.batch, number_of(job.id))
+    fleet.reviews.forget(job.id)
     fleet.ledger.finish([tombstone])

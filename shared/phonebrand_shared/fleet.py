@@ -1,6 +1,6 @@
 """A job's life: the order of writes that turns an accepted photo into exactly one outcome."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
@@ -10,26 +10,33 @@ from redis import RedisError
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError, PhonebrandError, PhotoError
+from phonebrand.overlap import chunks
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared import metrics, results
 from phonebrand_shared.archive import Archive
 from phonebrand_shared.batches.archive import BatchArchive
 from phonebrand_shared.batches.manifests import Manifests
 from phonebrand_shared.connection import KEY_PREFIX, connect_redis
-from phonebrand_shared.job import Job, JobPage, JobQuery
+from phonebrand_shared.holds import Holds
+from phonebrand_shared.job import Job, JobPage, JobQuery, StepTime
+from phonebrand_shared.ledger.activity import Activity
 from phonebrand_shared.ledger.batches import BatchLedger
 from phonebrand_shared.ledger.index import Index
 from phonebrand_shared.ledger.jobs import Ledger
 from phonebrand_shared.ledger.outbox import Outbox
+from phonebrand_shared.ledger.review import Reviews
+from phonebrand_shared.previews import Previews
 from phonebrand_shared.queues import Queues
 from phonebrand_shared.refusals import Conflict
 from phonebrand_shared.registry import Registry
+from phonebrand_shared.review import audit
 from phonebrand_shared.roster import Roster
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store, StoreUnavailable
 from phonebrand_shared.trials import Trials
 
 _REQUESTS_AT_ONCE = 8
+_READ_AT_ONCE = 100
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -53,6 +60,10 @@ class Fleet:
         self.trials = Trials(self.redis, self.roster)
         self.queues = Queues(settings, self.redis, self.roster)
         self.outbox = Outbox(self.store, self.redis)
+        self.holds = Holds(self.store)
+        self.reviews = Reviews(self.store, self.redis)
+        self.previews = Previews(self.store, self.redis, self.queues, self.roster)
+        self.activity = Activity(self.redis)
         self.bundle = lru_cache(maxsize=16)(self._stored_bundle)
         self._requests = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
 
@@ -122,7 +133,7 @@ class Fleet:
 
     def end(self, ended: Sequence[Job]) -> list[Job]:
         """The outcomes that stand. The first one written does, and a later one changes nothing."""
-        standing = self.at_once(self._write_outcome, ended)
+        standing = self.at_once(self._write_outcome, self._completed(ended))
         self.settle(standing)
         return standing
 
@@ -134,6 +145,13 @@ class Fleet:
             metrics.count_finished(job)
         self.at_once(self._hand_over, [job for job in finished if not job.batch])
 
+    def publish_result(self, job: Job) -> None:
+        """For a drop, whose kiosk looks for its result in the store."""
+        if job.dropped_at:
+            results.publish(self.store, job)
+            if (now := self.archive.outcomes.get(job.id)) and now.is_erased:
+                results.withdraw(self.store, job)
+
     def find(self, job_id: str) -> Job | None:
         """A job of any age, or its tombstone."""
         if known := self._known(job_id):
@@ -141,6 +159,12 @@ class Fleet:
         # In this order, a job that finishes between the reads is still seen.
         unfinished = self.archive.open.get(job_id) or self.manifests.find_job(job_id)
         return self.archive.outcomes.get(job_id) or unfinished
+
+    def outcomes(self, ids: Iterable[str]) -> Iterator[Job]:
+        """Those that are stored and not erased, read a few at a time."""
+        for some in chunks(ids, _READ_AT_ONCE):
+            found = self.at_once(self.archive.outcomes.get, some)
+            yield from (job for job in found if job and not job.is_erased)
 
     def search(self, query: JobQuery) -> JobPage:
         ids, cursor = self.index.search(query)
@@ -160,6 +184,17 @@ class Fleet:
                 return opened
         return self.archive.outcomes.get(job_id)
 
+    def _completed(self, ended: Sequence[Job]) -> list[Job]:
+        """With what the fleet adds to the model's verdict."""
+        times: list[list[StepTime]] = [[] for _ in ended]
+        with suppress(RedisError):  # not worth holding an outcome up for
+            times = self.ledger.steps([job.id for job in ended]) if ended else []
+        share = self.settings.audit_share
+        return [
+            self.holds.applied_to(job).having(steps=steps, is_audit=audit.is_drawn(job, share))
+            for job, steps in zip(ended, times, strict=True)
+        ]
+
     def _write_outcome(self, ended: Job) -> Job:
         standing = self.archive.outcomes.create(ended)
         if standing is None:
@@ -168,10 +203,9 @@ class Fleet:
 
     def _hand_over(self, job: Job) -> None:
         """The open record goes last, so that recovery repeats whatever a crash leaves undone."""
-        if job.dropped_at:
-            results.publish(self.store, job)
-            if (now := self.archive.outcomes.get(job.id)) and now.is_erased:
-                results.withdraw(self.store, job)
+        self.publish_result(job)
+        if job.wants_label:
+            self.reviews.enter(job)
         if job.lane == "live" and not job.is_erased:
             self.outbox.post("job", job.id, job.kiosk)
         self.archive.open.delete(job.id)

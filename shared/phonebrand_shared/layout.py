@@ -12,6 +12,13 @@ class Place(StrEnum):
     OUTCOME = "outcome/"
     RESULTS = "results/"
     ERASING = "erasing/"
+    PREVIEWS = "job-previews/"
+    RERUNS = "job-reruns/"
+
+    TO_REVIEW = "review-queue/"
+    LABELLED = "labelled-jobs/"
+    AUDITED = "audited-jobs/"
+    HOLDS = "holds.json"
 
     BATCHES = "batch-records/"
     OPEN_BATCHES = "open-batches/"

@@ -15,6 +15,7 @@ from phonebrand_shared.roster import Roster
 from phonebrand_shared.settings import Settings
 
 TASK = "phonebrand.run_step"
+PREVIEW_TASK, PREVIEW_QUEUE = "phonebrand.draw_preview", "preview"
 _QUEUE_PREFIX = f"{KEY_PREFIX}queue:"
 _PRIORITY: dict[Lane, int] = {"live": 0, "bulk": 9}  # on Redis, 0 goes first
 
@@ -52,9 +53,18 @@ class Queues:
         for (stage, _, _), group in by_step.items():
             size = 1 if singly or len(group) == 1 else self._roster.chunk_sizes()[stage]
             for start in range(0, len(group), size):
-                self._publish(group[start : start + size])
+                self._send_chunk(group[start : start + size])
 
-    def _publish(self, chunk: list[Ticket]) -> None:
+    def ask_for_preview(self, job_id: str) -> None:
+        self._publish(PREVIEW_TASK, (job_id,), PREVIEW_QUEUE, "live")
+
+    def _send_chunk(self, chunk: list[Ticket]) -> None:
+        first, ids = chunk[0], [ticket.job_id for ticket in chunk]
+        self._publish(TASK, (first.cursor, ids), first.stage, first.lane, queued_at=first.queued_at)
+
+    def _publish(
+        self, task: str, arguments: tuple[object, ...], queue: str, lane: Lane, **headers: float
+    ) -> None:
         # Not through Celery's pool of producers, which keeps a closed channel after an outage.
         with self._publishing:
             producer, self._producer = self._producer, None
@@ -62,11 +72,11 @@ class Queues:
                 connection = self.celery.connection_for_write().ensure_connection(max_retries=0)
                 producer = self.celery.amqp.Producer(connection, auto_declare=False)
             self.celery.send_task(
-                TASK,
-                (chunk[0].cursor, [ticket.job_id for ticket in chunk]),
-                queue=chunk[0].stage,
-                priority=_PRIORITY[chunk[0].lane],
-                headers={"queued_at": chunk[0].queued_at},
+                task,
+                arguments,
+                queue=queue,
+                priority=_PRIORITY[lane],
+                headers=headers,
                 producer=producer,
                 retry=False,
                 ignore_result=True,

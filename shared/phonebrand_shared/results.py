@@ -36,4 +36,4 @@ def withdraw(store: Store, job: Job) -> None:
 
 
 def _order(job: Job) -> tuple[object, ...]:
-    return job.dropped_at, job.created_at
+    return job.dropped_at, job.created_at, job.revision

@@ -23,6 +23,7 @@ def retry(fleet: Fleet, job: Job, model: str) -> Job:
         ),
         id=job.retry_id,
         retry_of=job.id,
+        rerun_of=job.rerun_of,
         model=model,
         sha256=job.sha256 if photo else None,
         created_at=datetime.now(UTC),

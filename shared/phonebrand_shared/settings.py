@@ -67,6 +67,10 @@ class Settings(BaseSettings):
     keep_photos_days: float | None = Field(default=None, gt=0, le=36500)
     keep_results_days: float | None = Field(default=None, gt=0, le=36500)
 
+    # Review and the console
+    audit_share: float = Field(default=0.02, ge=0, le=1)
+    silent_after_hours: float = Field(default=24, gt=0)
+
     @property
     def incoming_bucket(self) -> str:
         return self.s3_incoming_bucket or f"{self.s3_bucket}-incoming"

@@ -1,6 +1,5 @@
 """Delivers the outbox to the webhooks, signed as Standard Webhooks describes."""
 
-import json
 import logging
 import time
 from collections import Counter
@@ -9,6 +8,7 @@ from datetime import UTC, datetime
 
 import httpx
 import standardwebhooks
+from pydantic_core import to_json
 
 from phonebrand_shared import metrics
 from phonebrand_shared.batches.control import progress
@@ -19,6 +19,7 @@ from phonebrand_shared.ledger.outbox import Delivery
 from phonebrand_shared.tls import trust
 from phonebrand_shared.webhooks import Webhook, Webhooks
 
+_TYPES = {"job": "job.finished", "batch": "batch.finished", "label": "job.labelled"}
 _THREADS, _THREADS_FOR_ONE = 32, 4
 _TIMEOUT_SECONDS = 5
 _CLAIM_SECONDS = 20
@@ -56,15 +57,11 @@ class Courier:
         while delivery := outbox.claim(webhook_id, _CLAIM_SECONDS):
             webhook, started = self._webhook(webhook_id), time.monotonic()
             subject = self._subject(delivery) if webhook else None
-            if (
-                webhook
-                and subject
-                and subject.finished_at
-                and not self._post(webhook, delivery, subject)
-            ):
+            at = subject and _time_of(delivery, subject)
+            if webhook and subject and at and not self._post(webhook, delivery, subject, at):
                 now = time.monotonic()
                 self._resting_until[webhook_id] = now + _REST_FACTOR * (now - started)
-                age = (datetime.now(UTC) - subject.finished_at).total_seconds()
+                age = (datetime.now(UTC) - at).total_seconds()
                 outbox.put_off(delivery, min(max(age / 2, _RETRY_SECONDS[0]), _RETRY_SECONDS[1]))
                 return
             outbox.done(delivery)
@@ -77,17 +74,19 @@ class Courier:
         return None
 
     def _subject(self, delivery: Delivery) -> Job | BatchProgress | None:
-        kind, _, subject_id = delivery.event_id.partition("-")
+        kind, subject_id, *_ = delivery.event_id.split("-")
         if kind == "batch":
             batch = self._fleet.batches.get(subject_id)
             return progress(self._fleet, batch) if batch else None
         job = self._fleet.archive.outcomes.get(subject_id)
         return None if job and job.is_erased else job
 
-    def _post(self, webhook: Webhook, delivery: Delivery, subject: Job | BatchProgress) -> bool:
+    def _post(
+        self, webhook: Webhook, delivery: Delivery, subject: Job | BatchProgress, at: datetime
+    ) -> bool:
         event_id, data, now = delivery.event_id, subject.model_dump(mode="json"), datetime.now(UTC)
-        kind = f"{event_id.partition('-')[0]}.finished"
-        body = json.dumps({"type": kind, "timestamp": data["finished_at"], "data": data})
+        kind = _TYPES[event_id.partition("-")[0]]
+        body = to_json({"type": kind, "timestamp": at, "data": data}, ensure_ascii=True).decode()
         headers = {
             "Content-Type": "application/json",
             "webhook-id": event_id,
@@ -103,3 +102,9 @@ class Courier:
         if fault:
             log.warning("Webhook %s did not take %s (%s)", webhook.id, event_id, fault)
         return not fault
+
+
+def _time_of(delivery: Delivery, subject: Job | BatchProgress) -> datetime | None:
+    if delivery.event_id.startswith("label-") and isinstance(subject, Job) and subject.label:
+        return subject.label.at
+    return subject.finished_at

@@ -57,6 +57,14 @@ def restore_outbox(fleet: Fleet) -> None:
     fleet.outbox.restore()
 
 
+def restore_reviews(fleet: Fleet) -> None:
+    fleet.reviews.restore()
+    for ids in chunks(fleet.store.names(Place.AUDITED), _AT_ONCE):
+        outcomes = fleet.at_once(partial(_outcome, fleet), fleet.reviews.unscored(ids))
+        for job in filter(None, outcomes):
+            fleet.reviews.score(job)
+
+
 @contextmanager
 def skipping_damage(record_id: str) -> Iterator[None]:
     try:

@@ -9,6 +9,8 @@ from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.layout import Place
 
 _WORKING_COPIES_LAST = timedelta(minutes=10)
+_PREVIEWS_LAST = timedelta(hours=1)
+_UNANSWERED_DAYS = 30
 
 
 def drop_stale_working_copies(fleet: Fleet) -> None:
@@ -19,9 +21,14 @@ def drop_stale_working_copies(fleet: Fleet) -> None:
 def apply_retention(fleet: Fleet) -> None:
     """A photo goes with its result at the latest, since it could no longer be erased by its id."""
     photo_days, result_days = fleet.settings.keep_photos_days, fleet.settings.keep_results_days
+    now = datetime.now(UTC)
+    worth_showing = timedelta(days=min(filter(None, (photo_days, result_days, _UNANSWERED_DAYS))))
+    _expire(fleet, Place.PREVIEWS, now - min(worth_showing, _PREVIEWS_LAST))
+    for _, job_id, at in fleet.reviews.entered():
+        if at < now - worth_showing:
+            fleet.reviews.leave(job_id)
     if not (photo_days or result_days):
         return
-    now = datetime.now(UTC)
     open_jobs = set(fleet.archive.open.ids())
     open_batches = list(filter(None, map(fleet.batches.get, fleet.batches.open_ids())))
 
@@ -41,6 +48,11 @@ def apply_retention(fleet: Fleet) -> None:
     for place in (Place.BATCH_PAGES, Place.BATCH_FAILURES, Place.BATCH_REPEATS, Place.OUTCOME):
         _expire(fleet, place, before, lambda n: n[:ID_LENGTH] in batches or n in open_jobs)
     _expire(fleet, Place.RESULTS, before)
+    _expire(fleet, Place.RERUNS, before, lambda n: n.partition("/")[0][:ID_LENGTH] in batches)
+    for place in (Place.LABELLED, Place.AUDITED):
+        for job_id, at in fleet.store.dates(place):
+            if at < before and not fleet.archive.outcomes.get(job_id):
+                fleet.reviews.forget(job_id)
 
 
 def _expire(

@@ -27,7 +27,8 @@ from phonebrand_shared.chores import Turns, every
 from phonebrand_shared.connection import OUTAGES
 from phonebrand_shared.erasure import keep_erased
 from phonebrand_shared.fleet import Fleet
-from phonebrand_shared.queues import TASK
+from phonebrand_shared.previews import DRAWN_BY
+from phonebrand_shared.queues import PREVIEW_QUEUE, PREVIEW_TASK, TASK
 from phonebrand_shared.registry import wait_for_gateways
 from phonebrand_shared.settings import Settings
 from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
@@ -35,7 +36,13 @@ from phonebrand_workers.courier import Courier
 from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
 from phonebrand_workers.leases import Leases
 from phonebrand_workers.models import Models
-from phonebrand_workers.recovery import refill_index, restore_outbox, resume_open_jobs
+from phonebrand_workers.previews import Previewer
+from phonebrand_workers.recovery import (
+    refill_index,
+    restore_outbox,
+    restore_reviews,
+    resume_open_jobs,
+)
 from phonebrand_workers.retention import apply_retention, drop_stale_working_copies
 from phonebrand_workers.runner import Runner
 from phonebrand_workers.sweeper import sweep
@@ -50,6 +57,7 @@ _SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs
     resume_batches: 15,
     refill_index: 2,
     restore_outbox: 300,
+    restore_reviews: 300,
     keep_erased: 60,
     drop_stale_working_copies: 300,
     apply_retention: 3600,
@@ -81,7 +89,8 @@ class Worker:
         self._offered = offered
         self._name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
         self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
-        self._runner: Runner | None = None  # exists in the child alone
+        self._runner: Runner | None = None  # these two exist in the child alone
+        self._previewer: Previewer | None = None
 
     def serve(self) -> int:
         """Work until SIGTERM or Ctrl-C, finish the task in hand, and return the exit status."""
@@ -103,13 +112,18 @@ class Worker:
             assert self._runner
             self._runner.run_step(cursor, ids)
 
+        def draw_preview(job_id: str) -> None:
+            assert self._previewer
+            self._previewer.draw(job_id)
+
         app.task(name=TASK, shared=False)(run_step)
+        app.task(name=PREVIEW_TASK, shared=False)(draw_preview)
         signals.worker_process_init.connect(self._start_child)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the command's logging
         warnings.simplefilter("ignore", SecurityWarning)  # about root and pickle; this is JSON only
         consumer = app.Worker(
             hostname=self._name,
-            queues=self._stages,
+            queues=[*self._stages, *([PREVIEW_QUEUE] if DRAWN_BY in self._stages else [])],
             pool="prefork",  # the only pool that enforces time limits and outlives a crash
             concurrency=1,
             consumer_cls=_PromptConsumer,
@@ -144,6 +158,7 @@ class Worker:
 
         leases = Leases(fleet.ledger, settings.lease_seconds)
         runner = self._runner = Runner(fleet, models, leases)
+        self._previewer = Previewer(fleet, resources)
 
         def heartbeat() -> None:
             leases.tend()

@@ -14,6 +14,7 @@ from phonebrand_shared.batches.record import (
     Repeat,
 )
 from phonebrand_shared.client.transport import GatewayError, Transport, idempotent, refusing_photos
+from phonebrand_shared.review.record import Queued
 
 _POLL_SECONDS = 0.25
 
@@ -37,6 +38,12 @@ class Batches:
     def repeat(self, batch_id: str, kind: Repeat, model: str | None = None) -> BatchProgress:
         path, params = f"{_path(batch_id)}/{kind}", {"model": model} if model else {}
         return self._batch("POST", path, params=params, headers=idempotent())
+
+    def review(self, batch_id: str, limit: int) -> int:
+        """Let its unsure photos into the review queue. Gives how many wait there."""
+        path = f"{_path(batch_id)}/review"
+        answer = self._transport.request("POST", path, params={"limit": limit})
+        return Queued.model_validate_json(answer).queued
 
     def get(self, batch_id: str) -> BatchProgress:
         return self._batch("GET", _path(batch_id))

@@ -17,7 +17,7 @@ from phonebrand_shared.client.transport import (
     idempotent,
     refusing_photos,
 )
-from phonebrand_shared.job import ID_PATTERN, Job, JobPage, JobQuery, Lane
+from phonebrand_shared.job import ID_PATTERN, Job, JobPage, JobQuery, Lane, Until
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.status import FleetStatus
 
@@ -67,17 +67,27 @@ class Client:
             )
         return Job.model_validate_json(answer)
 
-    def get(self, job_id: str, *, wait: int = 0) -> Job:
-        return Job.model_validate_json(self._request("GET", _path(job_id), headers=_prefer(wait)))
+    def get(self, job_id: str, *, wait: int = 0, until: Until = "finished") -> Job:
+        answer = self._request("GET", _path(job_id), params={"until": until}, headers=_prefer(wait))
+        return Job.model_validate_json(answer)
 
-    def wait(self, job: Job, timeout: float = math.inf) -> Job:
-        """The job once it has finished. Raises `TimeoutError` after `timeout` seconds."""
+    def wait(self, job: Job, timeout: float = math.inf, until: Until = "finished") -> Job:
+        """The job once it has finished or, with `reviewed`, once a `review` has its answer too.
+
+        Raises `TimeoutError` after `timeout` seconds.
+        """
         deadline = time.monotonic() + timeout
-        while not job.is_finished:
+        while not job.is_past(until):
             if (left := deadline - time.monotonic()) <= 0:
-                raise TimeoutError(f"Job {job.id} is still {job.status}.")
-            job = self.get(job.id, wait=math.ceil(min(left, LONGEST_POLL)))
+                state = "unanswered" if job.is_finished else job.status
+                raise TimeoutError(f"Job {job.id} is still {state}.")
+            job = self.get(job.id, wait=math.ceil(min(left, LONGEST_POLL)), until=until)
         return job
+
+    def label(self, job_id: str, brand: str | None) -> Job:
+        """A reviewer's answer. None says that the photo needs a retake."""
+        answer = self._request("PUT", f"{_path(job_id)}/label", json={"brand": brand})
+        return Job.model_validate_json(answer)
 
     def jobs(self, query: JobQuery | None = None) -> Iterator[Job]:
         """Every recent job that matches, newest first."""

@@ -1,5 +1,6 @@
 -- job:<id> is a hash while the job is open: record, status, lane, stage, cursor, state, attempts,
--- delays, and `alone` while it must share no task. Its id is then in one of these sorted sets:
+-- delays, `alone` while it must share no task, when it `arrived` at its step and `started` it, and
+-- the times of its earlier `steps`. Its id is then in one of these sorted sets:
 --   backlog                  bulk, not yet fed in         by time of arrival
 --   waiting:<stage>:<lane>   a message should name it     by time of queueing
 --   leases                   a worker has it              by expiry
@@ -38,10 +39,18 @@ local function isolate(id)
   return requeue(id)
 end
 
+-- With the one in hand, if a worker has started it. Each is "<stage> <waited> <worked>,".
+local function steps(id)
+  local earlier, stage, arrived, started =
+    unpack(redis.call('HMGET', job(id), 'steps', 'stage', 'arrived', 'started'))
+  local own = started and string.format('%s %.4f %.4f,', stage, started - arrived, now - started)
+  return (earlier or '') .. (own or '')
+end
+
 local function open(entry, stage)
   file(entry.id, entry.facets)
   redis.call('HSET', job(entry.id), 'record', entry.record, 'status', 'queued',
-    'lane', entry.lane, 'stage', stage, 'cursor', 0, 'attempts', 0)
+    'lane', entry.lane, 'stage', stage, 'cursor', 0, 'attempts', 0, 'arrived', now)
 end
 
 function operations.enrol(a)
@@ -79,7 +88,7 @@ function operations.claim(a)
   end
   return map(ids, function(id)
     redis.call('ZADD', leases, now + a.seconds, id)
-    redis.call('HSET', job(id), 'status', 'running')
+    redis.call('HSET', job(id), 'status', 'running', 'started', now)
     -- Counted before the work, since a crash cannot report itself, and only for a job alone.
     if #ids == 1 then redis.call('HINCRBY', job(id), 'attempts', 1) end
     return redis.call('HMGET', job(id), 'record', 'state', 'attempts')
@@ -109,11 +118,13 @@ function operations.advance(a)
     if not is_at(move.id, a.cursor) then return nil end
     withdraw(move.id)
     redis.call('HSET', job(move.id), 'cursor', move.cursor, 'stage', move.stage,
-      'state', move.state, 'attempts', 0)
-    redis.call('HDEL', job(move.id), 'delays', 'alone')
+      'state', move.state, 'attempts', 0, 'steps', steps(move.id), 'arrived', now)
+    redis.call('HDEL', job(move.id), 'delays', 'alone', 'started')
     return enqueue(move.id)
   end)
 end
+
+function operations.steps(a) return map(a.ids, steps) end
 
 function operations.finish(a)
   return map(a.entries, function(entry)
@@ -128,6 +139,7 @@ function operations.finish(a)
       return nil -- recorded already, and only an erasure replaces that
     end
     file(id, entry.facets)
+    if entry.activity then count_activity(entry.activity) end
     redis.call('PUBLISH', a.channel, id)
     return id
   end)

@@ -7,7 +7,8 @@ from typing import Any
 from phonebrand.bundle import STAGES
 from phonebrand_shared.batches.record import mark_of, number_of
 from phonebrand_shared.connection import KEY_PREFIX, server_time
-from phonebrand_shared.job import LANES, Job, Lane
+from phonebrand_shared.job import LANES, Job, Lane, StepTime
+from phonebrand_shared.ledger.activity import activity_of
 from phonebrand_shared.ledger.index import filing
 from phonebrand_shared.ledger.script import AT_ONCE, Script
 from phonebrand_shared.status import QueueStatus
@@ -80,6 +81,14 @@ class Ledger:
         new = self._run("finish", entries=list(map(_ending, jobs)), channel=FINISHED_CHANNEL)
         return [job for job in jobs if job.id in new]
 
+    def announce(self, job_id: str) -> None:
+        """Wake the requests that wait for a finished job to change."""
+        self._redis.publish(FINISHED_CHANNEL, job_id)
+
+    def steps(self, ids: Sequence[str]) -> list[list[StepTime]]:
+        """Each job's steps so far."""
+        return [list(map(_step_time, row.split(",")[:-1])) for row in self._run("steps", ids=ids)]
+
     def expire_leases(self) -> list[Ticket]:
         return tickets(self._run("expire_leases", limit=AT_ONCE))
 
@@ -143,8 +152,15 @@ def opening(job: Job) -> dict[str, object]:
     return {"id": job.id, "facets": filing(job), "lane": job.lane, "record": job.model_dump_json()}
 
 
+def _step_time(noted: str) -> StepTime:
+    stage, waited, worked = noted.split()
+    return StepTime(stage=stage, waited=float(waited), worked=float(worked))
+
+
 def _ending(job: Job) -> dict[str, object]:
     entry: dict[str, object] = {"id": job.id, "facets": filing(job)}
+    if job.status != "cancelled":
+        entry["activity"] = activity_of(job)
     if job.batch:
         entry["mark"] = {"batch": job.batch, "number": number_of(job.id), "letter": mark_of(job)}
     return entry

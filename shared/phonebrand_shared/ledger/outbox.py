@@ -17,7 +17,7 @@ class Delivery:
     """It only names its subject, so that an erased job leaves nothing here."""
 
     webhook_id: str
-    event_id: str  # job-<id> or batch-<id>
+    event_id: str  # job-<id>, batch-<id> or label-<id>-<revision>
 
     @property
     def key(self) -> str:
@@ -30,7 +30,7 @@ class Outbox:
         self._run = Script(redis)
         self.webhooks = ttl_cache(ttl=FOLLOW_SECONDS)(Webhooks(store).all)
 
-    def post(self, kind: Literal["job", "batch"], subject_id: str, kiosk: str) -> None:
+    def post(self, kind: Literal["job", "batch", "label"], subject_id: str, kiosk: str) -> None:
         for webhook in self.webhooks():
             if webhook.kiosk in (None, kiosk):
                 delivery = Delivery(webhook.id, f"{kind}-{subject_id}")

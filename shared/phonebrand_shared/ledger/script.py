@@ -12,7 +12,7 @@ _SOURCE = "\n".join(
     [
         *(
             Path(__file__).with_name(f"{part}.lua").read_text()
-            for part in ("script", "index", "jobs", "batches", "outbox")
+            for part in ("script", "index", "activity", "jobs", "batches", "outbox", "review")
         ),
         "return operations[ARGV[2]](cjson.decode(ARGV[3]))",
     ]

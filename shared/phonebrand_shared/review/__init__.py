@@ -1,0 +1,1 @@
+"""People's answers: who is asked, what is kept, and what a model is then judged by."""
