@@ -9,7 +9,17 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from phonebrand.bundle import Bundle
-from phonebrand_gateway import batches, drops, jobs, monitoring, problems
+from phonebrand_gateway import (
+    batches,
+    console,
+    drops,
+    jobs,
+    monitoring,
+    overview,
+    photos,
+    problems,
+    review,
+)
 from phonebrand_gateway.auth import Doorkeeper
 from phonebrand_gateway.context import Context
 from phonebrand_gateway.intake import LISTING_SECONDS, Intake
@@ -50,7 +60,8 @@ def create_app(settings: Settings, built_in: Bundle) -> FastAPI:
     )
     app.state.context = Context(fleet, serving, finishes)
     app.state.doorkeeper = Doorkeeper(fleet)
-    for routes in (jobs, drops, batches, monitoring):
+    for routes in (jobs, photos, drops, batches, review, monitoring, overview, console):
         app.include_router(routes.router)
+    console.mount(app)
     problems.answer_errors_as_problems(app)
     return app

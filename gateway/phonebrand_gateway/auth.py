@@ -83,4 +83,5 @@ def allowing(*roles: Role) -> Any:
 
 Admin = Annotated[Identity, allowing()]
 Submitter = Annotated[Identity, allowing("kiosk")]
+Reviewer = Annotated[Identity, allowing("reviewer")]
 JobReader = Annotated[Identity, allowing("kiosk", "reviewer")]

@@ -24,6 +24,8 @@ from phonebrand_shared.batches.record import (
     StoredBatch,
 )
 from phonebrand_shared.job import id_from
+from phonebrand_shared.review import desk
+from phonebrand_shared.review.record import MOST_FROM_A_BATCH, Queued
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
@@ -136,6 +138,14 @@ def rerun(
     new_id = _new_id(caller, idempotency_key)
     again = control.repeat(gateway.fleet, new_id, batch, "rerun", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
+
+
+@router.post("/{batch_id}/review", dependencies=_ADMINS)
+def review(
+    gateway: Gateway, batch: Named, limit: Annotated[int, Query(ge=1, le=MOST_FROM_A_BATCH)] = 100
+) -> Queued:
+    """Let up to `limit` of its unsure photos wait for a reviewer, behind all others."""
+    return Queued(queued=desk.enter_batch(gateway.fleet, batch, limit))
 
 
 @router.post("/{batch_id}/{action}", dependencies=_ADMINS)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from phonebrand_shared.job import Job
 
@@ -22,18 +22,30 @@ def as_json_lines(pages: Iterable[list[Job]]) -> Iterator[str]:
 
 
 def as_csv(pages: Iterable[list[Job]]) -> Iterator[str]:
-    yield "\N{BYTE ORDER MARK}" + ",".join(_COLUMNS) + "\r\n"  # or Excel garbles Chinese names
+    return table_as_csv(_COLUMNS, (map(_row, page) for page in pages))
+
+
+def table_as_csv(
+    columns: Sequence[str], pages: Iterable[Iterable[Mapping[str, object]]]
+) -> Iterator[str]:
+    yield "\N{BYTE ORDER MARK}" + ",".join(columns) + "\r\n"  # or Excel garbles Chinese names
     for page in pages:
         text = io.StringIO()
-        table = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
-        table.writerows(map(_row, page))
+        table = csv.DictWriter(text, columns, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+        table.writerows(map(_as_text, page))
         yield text.getvalue()
 
 
 def _row(job: Job) -> dict[str, object]:
     row = dict(job.verdict or {}) | dict(job)
-    row |= {"error": job.error and job.error.code, "message": job.error and job.error.message}
-    for column in ("file", "brand", "final_brand", "message"):
-        if isinstance(text := row.get(column), str) and _NOT_READ_AS_TEXT.match(text):
-            row[column] = f"'{text}"
-    return row
+    error = job.error
+    return row | {"error": error and error.code, "message": error and error.message}
+
+
+def _as_text(row: Mapping[str, object]) -> dict[str, object]:
+    return {
+        column: f"'{cell}"
+        if column != "id" and isinstance(cell, str) and _NOT_READ_AS_TEXT.match(cell)
+        else cell
+        for column, cell in row.items()
+    }

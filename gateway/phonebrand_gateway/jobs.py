@@ -1,7 +1,6 @@
 """Submitting, fetching, listing, retrying, cancelling and erasing jobs."""
 
 import hashlib
-import re
 import uuid
 from datetime import UTC, datetime
 from typing import IO, Annotated
@@ -13,13 +12,13 @@ from pydantic import Field
 from phonebrand.photo import check_header
 from phonebrand.verdict import Record
 from phonebrand_gateway import uploads
-from phonebrand_gateway.auth import Admin, Identity, JobReader, Submitter
+from phonebrand_gateway.auth import Admin, JobReader, Submitter
 from phonebrand_gateway.context import Context, Gateway
 from phonebrand_gateway.limits import is_live_queue_full, too_many
-from phonebrand_gateway.problems import Problem
+from phonebrand_gateway.lookup import find_job, unerased
 from phonebrand_gateway.waiting import WaitSeconds
 from phonebrand_shared import erasure, retries
-from phonebrand_shared.job import ID_PATTERN, LONGEST_NAME, Job, JobPage, JobQuery, Lane, id_from
+from phonebrand_shared.job import LONGEST_NAME, Job, JobPage, JobQuery, Lane, Until, id_from
 
 IdempotencyKey = Annotated[str | None, Header(max_length=LONGEST_NAME)]
 
@@ -60,10 +59,12 @@ async def submit(
 
 
 @router.get("/{job_id}")
-async def fetch(job_id: str, gateway: Gateway, caller: JobReader, wait: WaitSeconds) -> Job:
-    """One job, however old."""
-    job = await run_in_threadpool(_find, gateway, caller, job_id)
-    return _unerased(await gateway.finishes.wait(job, wait))
+async def fetch(
+    job_id: str, gateway: Gateway, caller: JobReader, wait: WaitSeconds, until: Until = "finished"
+) -> Job:
+    """One job, however old. With `until=reviewed`, a wait lasts until a `review` is answered."""
+    job = await run_in_threadpool(find_job, gateway, caller, job_id)
+    return unerased(await gateway.finishes.wait(job, wait, until))
 
 
 @router.get("")
@@ -77,7 +78,7 @@ def search(gateway: Gateway, caller: JobReader, query: Annotated[JobQuery, Query
 @router.post("/{job_id}/retry", status_code=202, responses={200: {"model": Job}})
 def retry(job_id: str, response: Response, gateway: Gateway, caller: Submitter) -> Job:
     """Try a failed or cancelled job again, as a new job. Asking twice gives the same one."""
-    job = _unerased(_find(gateway, caller, job_id))
+    job = unerased(find_job(gateway, caller, job_id))
     _check_room(gateway, job.lane, job.retry_id)
     return _acknowledged(retries.retry(gateway.fleet, job, gateway.bundle.version), response)
 
@@ -85,14 +86,14 @@ def retry(job_id: str, response: Response, gateway: Gateway, caller: Submitter) 
 @router.post("/{job_id}/cancel")
 def cancel(job_id: str, gateway: Gateway, caller: Submitter) -> Job:
     """Cancel a job. One that has finished stays as it is."""
-    job = _find(gateway, caller, job_id)
-    return _unerased(job if job.is_finished else gateway.fleet.cancel([job])[0])
+    job = find_job(gateway, caller, job_id)
+    return unerased(job if job.is_finished else gateway.fleet.cancel([job])[0])
 
 
 @router.delete("/{job_id}", status_code=204)
 def erase(job_id: str, gateway: Gateway, caller: Admin) -> None:
     """Erase the job, its retries, and every copy of its photo and result that the fleet made."""
-    erasure.erase(gateway.fleet, _find(gateway, caller, job_id))
+    erasure.erase(gateway.fleet, find_job(gateway, caller, job_id))
 
 
 def _accept(gateway: Context, submission: Submission, photo: IO[bytes], key: str | None) -> Job:
@@ -119,17 +120,4 @@ def _check_room(gateway: Context, lane: Lane, job_id: str) -> None:
 def _acknowledged(job: Job, response: Response) -> Job:
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     response.status_code = 200 if job.is_finished else 202
-    return _unerased(job)
-
-
-def _find(gateway: Context, caller: Identity, job_id: str) -> Job:
-    job = gateway.fleet.find(job_id) if re.fullmatch(ID_PATTERN, job_id) else None
-    if job is None or not caller.may_see(job.kiosk):
-        raise Problem(404, "job_not_found", "There is no such job.")
-    return job
-
-
-def _unerased(job: Job) -> Job:
-    if job.is_erased:
-        raise Problem(404, "job_erased", "The job has been erased.")
-    return job
+    return unerased(job)

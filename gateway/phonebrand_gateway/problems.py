@@ -17,7 +17,9 @@ from phonebrand_shared.connection import OUTAGES
 from phonebrand_shared.refusals import Conflict, Refusal
 
 _MEDIA_TYPE = "application/problem+json"
-_PHOTO_STATUS = {"file_too_large": 413, "too_many_pixels": 413, "not_an_image": 415}
+_PHOTO_STATUS = {
+    "photo_missing": 409, "file_too_large": 413, "too_many_pixels": 413, "not_an_image": 415,
+}  # fmt: skip
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from redis.asyncio import Redis
 
 from phonebrand_shared.connection import OUTAGES, redis_options
 from phonebrand_shared.fleet import Fleet
-from phonebrand_shared.job import Job
+from phonebrand_shared.job import Job, Until
 from phonebrand_shared.ledger.jobs import FINISHED_CHANNEL
 
 _LONGEST_WAIT = 120
@@ -52,9 +52,9 @@ class Finishes:
                             event.set()
             await asyncio.sleep(0.5)
 
-    async def wait(self, job: Job, seconds: int) -> Job:
-        """The job as it is once it has finished, or after `seconds`."""
-        if job.is_finished or not seconds:
+    async def wait(self, job: Job, seconds: int, until: Until = "finished") -> Job:
+        """The job as it is once it has come that far, or after `seconds`."""
+        if job.is_past(until) or not seconds:
             return job
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -64,7 +64,7 @@ class Finishes:
                     with suppress(*OUTAGES):  # the job is safe, which is what the caller must hear
                         found = await run_in_threadpool(self._fleet.find, job.id)
                         job = found or job
-                    if job.is_finished:
+                    if job.is_past(until):
                         break
                     with suppress(TimeoutError):
                         await asyncio.wait_for(finished.wait(), _RECHECK_SECONDS)
