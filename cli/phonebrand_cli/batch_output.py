@@ -10,8 +10,7 @@ from typing import Literal
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from phonebrand.errors import PhonebrandError
-from phonebrand_cli.output import print_table, printable
+from phonebrand_cli.output import print_table, printable, write_out
 from phonebrand_shared.batches.record import BatchProgress
 from phonebrand_shared.client import Client
 
@@ -75,20 +74,6 @@ def show_progress(updates: Iterable[BatchProgress]) -> BatchProgress:
 def save_results(
     client: Client, batch_id: str, out: Path | None, form: Literal["jsonl", "csv"] | None = None
 ) -> None:
-    """To standard output, or to a file that appears only once it is whole."""
     form = form or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     pieces = client.batches.results(batch_id, form)
-    if out is None:
-        sys.stdout.buffer.writelines(pieces)
-        return
-    draft = out.with_name(f".{out.name}.part")
-    try:
-        with draft.open("wb") as file:
-            file.writelines(pieces)
-        draft.replace(out)
-    except OSError as error:
-        raise PhonebrandError(
-            f"Cannot write {out}: {error.strerror}. The results stay in batch {batch_id}."
-        ) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    write_out(pieces, out, otherwise=f"The results stay in batch {batch_id}.")

@@ -10,11 +10,14 @@ from phonebrand_cli.commands import (
     batch,
     brands,
     client,
+    incident,
     jobs,
     keys,
     models,
     parts,
     recognition,
+    retraining,
+    review,
     single_machine,
     training,
     webhooks,
@@ -26,9 +29,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (recognition, training, single_machine, client, parts):
+for group in (recognition, training, retraining, single_machine, client, parts):
     app.add_typer(group.app)
-for group in (batch, jobs, keys, webhooks, models, brands):
+for group in (batch, jobs, review, incident, keys, webhooks, models, brands):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import typer
 from rich.console import Console
@@ -9,6 +10,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from phonebrand.errors import PhonebrandError
 from phonebrand.verdict import Result
 
 _COLOURS = {"accept": "green", "review": "yellow", "retake": "magenta"}
@@ -41,6 +43,22 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(width=10_000).print(table)  # an id that is cut short is of no use
 
 
+def write_out(pieces: Iterable[bytes], out: Path | None, otherwise: str) -> None:
+    """To standard output, or to a file that appears only once it is whole."""
+    if out is None:
+        sys.stdout.buffer.writelines(pieces)
+        return
+    draft = out.with_name(f".{out.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+        draft.replace(out)
+    except OSError as error:
+        raise PhonebrandError(f"Cannot write {out}: {error.strerror}. {otherwise}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         yield from progress.track(results, total, description="Photos")
@@ -49,7 +67,7 @@ def _with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:
 def _line(result: Result, with_id: bool) -> Text:
     note: str | None = None
     if verdict := result.verdict:
-        note = verdict.reason
+        note = _review_note(result) or verdict.reason
         summary = Text.assemble(
             (f"{verdict.brand or '-':<9}", "bold"),
             f" {verdict.confidence:6.1%}  ",
@@ -63,6 +81,12 @@ def _line(result: Result, with_id: bool) -> Text:
     job_id = f"{getattr(result, 'id', '-'):<32}" if with_id else None
     details = filter(None, (job_id, result.file, note and f"({note})"))
     return Text.assemble(summary, "  ", printable("  ".join(details)))
+
+
+def _review_note(result: Result) -> str | None:
+    if label := getattr(result, "label", None):
+        return f"{label.reviewer} says {label.brand or 'retake'}"
+    return (hold := getattr(result, "hold", None)) and f"hold on {hold}"
 
 
 def printable(text: str) -> str:

@@ -114,6 +114,16 @@ def results(
         save_results(client, batch_id, out, form)
 
 
+@app.command()
+def review(
+    batch_id: BatchId,
+    limit: Annotated[int, typer.Option(help="The most that may wait at once, up to 1,000.")] = 100,
+) -> None:
+    """Let a batch's unsure photos into the review queue, behind all others."""
+    with _client() as client:
+        print(f"Waiting for a reviewer: {client.batches.review(batch_id, limit)}")
+
+
 @app.command("cancel", help="End a batch. The results so far are kept.")
 @app.command("resume", help="Go on with a paused batch.")
 @app.command("pause", help="Start no more of a batch's photos. Those under way finish.")

@@ -1,20 +1,15 @@
 """Finding, retrying, cancelling and erasing jobs, through the gateway."""
 
-from datetime import datetime
 from itertools import islice
 from typing import Annotated, Literal
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, JobIds, Wait
+from phonebrand_cli.commands.options import AsJson, JobIds, Moment, Wait
 
 app = typer.Typer(help="Find, retry, cancel and erase jobs.", no_args_is_help=True)
 
 Filter = Annotated[str | None, typer.Option()]
-Moment = Annotated[
-    datetime | None,
-    typer.Option(parser=datetime.fromisoformat, metavar="TIME", help="ISO 8601; local by default."),
-]
 
 
 @app.command("list")
@@ -46,8 +41,8 @@ def list_jobs(
         batch=batch,
         model=model,
         brand=brand,
-        since=since and since.astimezone(),
-        until=until and until.astimezone(),
+        since=since,
+        until=until,
         limit=min(limit, 500),
     )
     with from_settings.client() as client:

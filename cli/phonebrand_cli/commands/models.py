@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phonebrand.errors import ModelError, PhonebrandError
-from phonebrand_cli.commands.options import DataDir, ModelDir, ModelOut, OneJson
+from phonebrand_cli.commands.options import DataDir, ModelDir, ModelOut, OneJson, Patience
 
 if TYPE_CHECKING:
     from phonebrand import Model
-    from phonebrand_shared.fleet import Fleet
     from phonebrand_shared.registry import Registry
 
 app = typer.Typer(help="The model registry.", no_args_is_help=True)
 
 Version = Annotated[str, typer.Argument(help="A version from `models list`.")]
-Patience = Annotated[float, typer.Option("--timeout", help="Seconds that workers have to load it.")]
 
 
 @app.command()
@@ -94,12 +92,30 @@ def compare(
 
 
 @app.command()
-def promote(version: Version, patience: Patience = 600, data_dir: DataDir = None) -> None:
-    """Pin new jobs to a model, once it is whole and every worker has loaded it."""
-    from phonebrand_cli import from_settings
+def audit(version: Version, patience: Patience = 600, data_dir: DataDir = None) -> None:
+    """Compare a model with the serving one on the audit sample. Exits with 1 if it is worse."""
+    from phonebrand_cli import auditing, from_settings
 
     with from_settings.fleet(data_dir) as fleet:
-        _try_out(fleet, version, patience)
+        auditing.try_out(fleet, version, patience)
+        if worse := auditing.shortcoming(fleet, version):
+            raise ModelError(worse)
+
+
+@app.command()
+def promote(
+    version: Version,
+    force: Annotated[bool, typer.Option("--force", help="Even if it is worse.")] = False,
+    patience: Patience = 600,
+    data_dir: DataDir = None,
+) -> None:
+    """Pin new jobs to a model, if every worker loads it and it is no worse on the audit sample."""
+    from phonebrand_cli import auditing, from_settings
+
+    with from_settings.fleet(data_dir) as fleet:
+        auditing.try_out(fleet, version, patience)
+        if not force and (worse := auditing.shortcoming(fleet, version)):
+            raise ModelError(f"{worse} --force promotes it anyway.")
         fleet.registry.promote(version)
     _announce(version)
 
@@ -111,14 +127,14 @@ def rollback(
     data_dir: DataDir = None,
 ) -> None:
     """Go back to the model that served before the last promotion."""
-    from phonebrand_cli import from_settings
+    from phonebrand_cli import auditing, from_settings
 
     with from_settings.fleet(data_dir) as fleet:
         if not (stack := fleet.registry.stack()):
             raise PhonebrandError("No model is promoted, so there is nothing to roll back.")
         earlier = stack[-2] if len(stack) > 1 else fleet.registry.built_in()
         if earlier and not force:
-            _try_out(fleet, earlier, patience)
+            auditing.try_out(fleet, earlier, patience)
         if not fleet.registry.restack(stack, stack[:-1]):
             raise PhonebrandError("Someone else has just changed the model. See `models list`.")
     _announce(earlier or "the built-in model")
@@ -140,15 +156,6 @@ def _named(name: str | None, data_dir: Path | None) -> "Model":
     if version := name or registry.serving():
         return registry.model(version)
     raise PhonebrandError("No model is serving. Name two.")
-
-
-def _try_out(fleet: "Fleet", version: str, patience: float) -> None:
-    bundle = fleet.registry.model(version).bundle
-    typer.echo(f"Waiting for the workers to load {version}", err=True)
-    fleet.trials.hold(bundle, patience)
-    workers = fleet.roster.workers(bundle.stages)
-    if unserved := [stage for stage, count in workers.items() if not count]:
-        raise ModelError(f"No worker is running for: {', '.join(unserved)}.")
 
 
 def _announce(version: str) -> None:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -23,4 +24,12 @@ Labelled = Annotated[
     Path, typer.Argument(help="A folder for each brand, or a file,brand table.", exists=True)
 ]
 Reference = Annotated[str | None, typer.Option(help="Your own label for these jobs.")]
+Patience = Annotated[float, typer.Option("--timeout", help="Seconds that workers have to load it.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result.")]
+TIME = typer.Option(
+    parser=lambda text: datetime.fromisoformat(text).astimezone(),
+    metavar="TIME",
+    help="ISO 8601; local by default.",
+)
+Moment = Annotated[datetime | None, TIME]
 JobIds = Annotated[list[str], typer.Argument(help="Job ids.")]

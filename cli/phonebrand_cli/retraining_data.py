@@ -1,0 +1,70 @@
+"""Joins the original photos and the reviewed ones into what `train` reads."""
+
+import csv
+import hashlib
+import json
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from phonebrand.brands import Catalogue
+from phonebrand.errors import DataError, PhotoError
+from phonebrand.files import read_photo
+from phonebrand.labels import Example, read_labels
+from phonebrand.progress import Track
+from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.review import sets
+
+log = logging.getLogger(__name__)
+
+
+def write_table(
+    fleet: Fleet, original: Path | None, catalogue: Catalogue, folder: Path, track: Track
+) -> Path:
+    """A `file,brand` table in `folder`, beside the reviewed photos. None is an audited one."""
+    given = read_labels(original, catalogue) if original else []
+    audited = sets.audit_set(fleet)
+    reviewed = sets.export(fleet, sets.training_set(fleet, audited), folder, track)
+    if not reviewed:
+        raise DataError("No reviewed photo is outside the audit sample, so there is nothing new.")
+    in_audit = {job.sha256 for job in audited}
+    unaudited = [example for example in given if _checksum(example.path) not in in_audit]
+    if len(unaudited) < len(given):
+        log.warning("Left out, as copies of audited photos: %d", len(given) - len(unaudited))
+
+    table = folder / "labels.csv"
+    with table.open("w", encoding="utf-8", newline="") as file:
+        examples = _without_lone_brands([*unaudited, *reviewed])
+        rows = ((example.path.absolute(), example.brand) for example in examples)
+        csv.writer(file).writerows([("file", "brand"), *rows])
+    return table
+
+
+def write_catalogue(catalogue: Catalogue, folder: Path) -> Path:
+    """As a brands file. JSON's strings and lists are TOML's too."""
+    lines = []
+    for key, brand in catalogue.items():
+        lines.append(f"[{json.dumps(key, ensure_ascii=False)}]")
+        for field, value in brand.model_dump(exclude_none=True).items():
+            lines.append(f"{field} = {json.dumps(value, ensure_ascii=False)}")
+    file = folder / "brands.toml"
+    file.write_text("\n".join(lines), encoding="utf-8")
+    return file
+
+
+def _checksum(path: Path) -> str:
+    with suppress(PhotoError):  # `train` names the file
+        return hashlib.sha256(read_photo(path)).hexdigest()
+    return ""
+
+
+def _without_lone_brands(examples: Sequence[Example]) -> list[Example]:
+    """A reviewer's one photo of a rare brand must not stop the training."""
+    counts = Counter(example.brand for example in examples)
+    if lone := sorted(brand for brand, count in counts.items() if count == 1):
+        log.warning("Left out until there is a second photo of the brand: %s", ", ".join(lone))
+    if len(lone) == len(counts):
+        raise DataError("Training needs at least two photos of a brand.")
+    return [example for example in examples if example.brand not in lone]
