@@ -13,6 +13,7 @@ from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store, StoreUnavailable
 from tests.support import toy
+from tests.support.console import chromium
 from tests.support.pictures import write_labelled
 from tests.support.processes import run
 from tests.support.seaweed import seaweed
@@ -58,7 +59,8 @@ def paper_model(paper_env, tmp_path_factory):
 def servers(tmp_path_factory):
     """Settings that name a real Redis and MinIO."""
     with Supervisor() as supervisor:
-        settings = Settings(data_dir=tmp_path_factory.mktemp("servers"), lease_seconds=1)
+        folder = tmp_path_factory.mktemp("servers")
+        settings = Settings(data_dir=folder, lease_seconds=1, audit_share=0)
         yield start_servers(supervisor, settings).settings
 
 
@@ -79,11 +81,17 @@ def seaweed_servers(servers, tmp_path_factory):
         yield settings
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests on the toy preset mostly wait, so they run beside those that keep the cores busy."""
     for item in items:
-        waits = hasattr(item.module, "toy") or hasattr(item.module, "faults")
+        waits = any(hasattr(item.module, name) for name in ("toy", "painted", "faults"))
         item.add_marker(pytest.mark.xdist_group("plumbing" if waits else "models"))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import IO
 
 from phonebrand.errors import PhotoError
@@ -74,8 +75,14 @@ class Archive:
         except StoreRefused as error:
             raise PhotoError("unreadable_file", str(error)) from None
         if found is None:
-            raise PhotoError("photo_missing", "The photo is no longer in the object store.")
+            raise missing_photo()
         return found[0]
+
+    def has_photo(self, job: Job) -> bool:
+        source = self.source(job)
+        with suppress(StoreRefused):
+            return self._store.in_bucket(source.bucket).has(source.key)
+        return False
 
     def recognised_photo(self, job: Job) -> bytes:
         """As `photo`, unless the owner of a batch's source has replaced it since."""
@@ -113,6 +120,10 @@ class Archive:
     def delete_working_copy(self, job_id: str) -> None:
         """Always safe: a worker that misses the copy decodes the photo again."""
         self._store.delete(Place.WORK + job_id)
+
+
+def missing_photo() -> PhotoError:
+    return PhotoError("photo_missing", "The photo is no longer in the object store.")
 
 
 def _rerun_key(rerun: Job) -> str:

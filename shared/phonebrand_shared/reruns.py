@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from phonebrand.overlap import ahead, chunks
+from phonebrand.verdict import Failure
+from phonebrand_shared.archive import missing_photo
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job, id_from
 from phonebrand_shared.layout import Place
@@ -72,6 +74,10 @@ def _start(fleet: Fleet, model: str, job: Job) -> Job | None:
         source=fleet.archive.source(job),
         created_at=datetime.now(UTC),
     )
+    if (earlier := fleet.archive.outcomes.get(again.id)) and earlier.verdict:
+        return earlier
+    if not fleet.archive.has_photo(job):  # expired, which should raise no alarm as a failed job
+        return again.ended_with(Failure.of(missing_photo()))
     fleet.archive.note_rerun(again)  # first, so that erasure finds it
     with suppress(Conflict):  # erased meanwhile
         again = fleet.accept(again, None, may_repeat=True)

@@ -106,6 +106,11 @@ class Store:
             return self.s3.get_object(self.bucket, key).read()
         return None
 
+    def has(self, key: str) -> bool:
+        with self.reachable(*_ABSENT):
+            return bool(self.s3.stat_object(self.bucket, key))
+        return False
+
     def get_photo(self, key: str, version: str | None = None) -> tuple[bytes, str | None] | None:
         """An object of any size that a user wrote, and the `reference` in its metadata."""
         with (

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,8 +28,8 @@ _ROOT = Path(__file__).parents[2]
 class Cluster:
     """`workers` gives each one's name and what goes before its command. Servers bind `host`."""
 
-    def __init__(self, folder, workers=None, gateways=1, host="127.0.0.1", **settings):
-        self.folder, self.host, self.processes = folder, host, {}
+    def __init__(self, folder, workers=None, gateways=1, host="127.0.0.1", preset=toy, **settings):
+        self.folder, self.host, self.processes, self._preset = folder, host, {}, preset
         servers, self.settings = missing_servers(Settings(data_dir=folder, **settings))
         self.parts = {part.name: part for part in servers}
         self._workers, self._ports = (
@@ -70,6 +70,14 @@ class Cluster:
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
+    @contextmanager
+    def frozen(self, name):
+        os.killpg(self.processes[name].pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self.processes[name].pid, signal.SIGCONT)
+
     def http_as(self, role, name=None, rate=0, gateway=0):
         key = Keys(self.fleet.store).create(name or role, role, rate)
         headers = {"Authorization": f"Bearer {key}"}
@@ -91,8 +99,8 @@ class Cluster:
             self.start(name)
         self.fleet = Fleet(self.settings)
         eventually(self._servers_answer)
-        self.fleet.registry.push(Model(toy.BUNDLE))
-        self.fleet.registry.promote(toy.BUNDLE.version)
+        self.fleet.registry.push(Model(self._preset.BUNDLE))
+        self.fleet.registry.promote(self._preset.BUNDLE.version)
         self.key = Keys(self.fleet.store).create("admin", "admin")
         self.client = Client(self.urls[0], self.key)
         self.env = self.settings.environment() | {
@@ -103,7 +111,7 @@ class Cluster:
             f"gateway-{number}": [COMMAND, "gateway", "--port", str(port)]
             for number, port in enumerate(self._ports)
         } | {
-            name: [*before, sys.executable, "-m", "tests.support.toy"]
+            name: [*before, sys.executable, "-m", self._preset.__name__]
             for name, before in self._workers.items()
         }
         environment = os.environ | self.env | {"TMPDIR": str(self.folder)}

@@ -42,7 +42,8 @@ def export(
     fleet: Fleet, jobs: Sequence[Job], folder: Path, track: Track = silently
 ) -> list[Example]:
     """The originals, in a folder for each brand. Of copies, the newest job's label counts."""
-    branded = list({job.sha256: job for job in reversed(jobs) if job.final_brand}.values())
+    distinct = {job.sha256: job for job in reversed(jobs)}.values()
+    branded = [job for job in distinct if job.final_brand]
     saving = overlapped(partial(_save, fleet, folder), branded, _DOWNLOADS_AT_ONCE)
     tracked = zip(track(branded, "Fetching labelled photos"), saving, strict=True)
     examples = [example for _, example in tracked if example]

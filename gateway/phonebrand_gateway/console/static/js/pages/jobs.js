@@ -36,7 +36,7 @@ export async function jobsPage(root, { query, signal, may }) {
 }
 
 function columns(may) {
-  const cause = (job) => job.error && h("small.fault", " ", words(job.error.code));
+  const cause = (job) => job.error && h("small.fault.optional", " ", words(job.error.code));
   const retry = (job) => job.status === "failed" && may("kiosk") && retryButton(job, "button.quiet");
   return [
     ["Photo", (job) => h("a", { href: `#/jobs/${job.id}` }, job.file ?? job.id.slice(0, 12))],

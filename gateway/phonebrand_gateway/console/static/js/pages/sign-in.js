@@ -2,7 +2,12 @@ import { fill, h } from "../dom.js";
 import { action } from "../tasks.js";
 
 export function signInPage(root, signIn) {
-  const key = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const key = h("input", {
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*", // what a header can carry
+  });
   const fault = h("p.fault", { role: "alert", hidden: true });
   const submit = () =>
     signIn(key.value.trim()).catch((error) => (fill(fault, error.message).hidden = false));
