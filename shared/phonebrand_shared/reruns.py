@@ -12,6 +12,7 @@ from phonebrand_shared.archive import missing_photo
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job, id_from
 from phonebrand_shared.layout import Place
+from phonebrand_shared.ledger.script import AT_ONCE
 from phonebrand_shared.refusals import Conflict
 from phonebrand_shared.retries import retry
 
@@ -23,7 +24,12 @@ _CLOCKS_DIFFER_BY = timedelta(minutes=15)  # at most, or S3 would refuse our sig
 def select(fleet: Fleet, model: str, since: datetime, until: datetime) -> list[str]:
     """The finished jobs of a model and a period, oldest first, however long ago that was."""
     written = fleet.store.dates(Place.OUTCOME)
-    jobs = fleet.outcomes(job_id for job_id, at in written if at >= since - _CLOCKS_DIFFER_BY)
+    recent = (job_id for job_id, at in written if at >= since - _CLOCKS_DIFFER_BY)
+    jobs = fleet.outcomes(
+        job_id
+        for some in chunks(recent, AT_ONCE)
+        for job_id in fleet.index.not_ruled_out(some, model, since, until)
+    )
     chosen = (
         (job.created_at, job.id)
         for job in jobs

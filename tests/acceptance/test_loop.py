@@ -6,6 +6,7 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
+from phonebrand.brands import load_catalogue
 from phonebrand.samples import draw_phone
 from phonebrand_shared.review import audit
 from tests.support.console import choose_files, expect_question, signed_in, visit
@@ -19,7 +20,8 @@ AUDIT_SHARE = 0.3
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     brands = tmp_path_factory.mktemp("catalogue") / "brands.toml"
-    brands.write_text("[zorblax]\n[quuxtel]\n")  # known by name, and not by sight
+    line = load_catalogue()["meizu"].lines[0]  # a new one would take ten seconds to embed
+    brands.write_text(f"[zorblax]\n[quuxtel]\nlines = ['{line}']")
     env = {"PHONEBRAND_AUDIT_SHARE": str(AUDIT_SHARE), "PHONEBRAND_BRANDS_FILE": str(brands)}
     with up(tmp_path_factory.mktemp("fleet"), "--workers", "single", env=env) as running:
         yield running

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from phonebrand_shared.previews import Preview
 from tests.support import toy
 from tests.support.cluster import Cluster
 from tests.support.processes import eventually, json_lines, problem, run
@@ -172,6 +173,7 @@ def test_a_full_live_queue_turns_away_only_new_live_photos(cluster):
 
 def test_schemathesis_finds_no_server_error(cluster, tmp_path):
     job = cluster.client.submit(toy.photo(toy.RAISES), wait=20)
+    cluster.fleet.previews.put(job.id, Preview(original_size=(8, 8), jpeg=b""))  # no worker draws
     admin = cluster.http_as("admin")
     batch = admin.post("/v1/batches", json={"upload": True}).json()
     known = {"job_id": job.id, "batch_id": batch["id"], "Prefer": "wait=0"}
@@ -189,4 +191,4 @@ def test_schemathesis_finds_no_server_error(cluster, tmp_path):
         text=True,
     )
     assert completed.returncode == 0, completed.stdout + completed.stderr
-    assert int(re.search(r"Tested: (\d+)", completed.stdout)[1]) >= 19
+    assert int(re.search(r"Tested: (\d+)", completed.stdout)[1]) >= 29

@@ -82,8 +82,10 @@ def test_a_hold_sends_its_accepts_to_review_though_redis_is_wiped(fleet, recogni
 def test_a_rerun_takes_one_model_s_period_even_from_beyond_the_index(fleet, recognised):
     _, first, last, after = (recognised(model=BIASED) for _ in range(4))
     recognised(created_at=first.created_at)
+    period = (first.created_at, after.created_at)
+    assert reruns.select(fleet, BIASED, *period) == [first.id, last.id]
     fleet.redis.flushall()
-    assert reruns.select(fleet, BIASED, first.created_at, after.created_at) == [first.id, last.id]
+    assert reruns.select(fleet, BIASED, *period) == [first.id, last.id]
 
 
 @pytest.mark.storage

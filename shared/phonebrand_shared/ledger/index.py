@@ -1,6 +1,7 @@
 """The index of recent jobs. It holds what a listing filters by; the records stay in the store."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -42,8 +43,18 @@ class Index:
         return found, cursor
 
     def lacking(self, ids: Sequence[str]) -> list[str]:
-        filed = self._redis.mget([f"{KEY_PREFIX}filed:{job_id}" for job_id in ids])
-        return [job_id for job_id, entry in zip(ids, filed, strict=True) if not entry]
+        return [job_id for job_id, entry in self._filed(ids) if not entry]
+
+    def not_ruled_out(
+        self, ids: Sequence[str], model: str, since: datetime, until: datetime
+    ) -> list[str]:
+        """Those that are of the model and period, or that the index does not know."""
+        first, end = _sortable(since), _sortable(until)
+        return [
+            job_id
+            for job_id, entry in self._filed(ids)
+            if not entry or (entry.get("model") == model and first <= entry["at"] < end)
+        ]
 
     def start_of_window(self, size: int) -> datetime:
         """A job created before this would be trimmed at once."""
@@ -56,6 +67,10 @@ class Index:
 
     def forget(self, ids: Sequence[str]) -> None:
         self._run("forget", ids=ids)
+
+    def _filed(self, ids: Sequence[str]) -> Iterator[tuple[str, dict[str, str] | None]]:
+        entries = self._redis.mget([f"{KEY_PREFIX}filed:{job_id}" for job_id in ids])
+        return zip(ids, (entry and json.loads(entry) for entry in entries), strict=True)
 
 
 def _sortable(moment: datetime) -> str:
