@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from phonebrand_gateway import exports, uploads
-from phonebrand_gateway.auth import Admin, Identity, allowing
+from phonebrand_gateway.auth import Admin, allowing
 from phonebrand_gateway.context import Context, Gateway
 from phonebrand_gateway.jobs import IdempotencyKey
 from phonebrand_gateway.problems import Problem
@@ -36,26 +36,24 @@ def _named_batch(batch_id: str, gateway: Gateway) -> StoredBatch:
     raise Problem(404, "batch_not_found", "There is no such batch.")
 
 
-def _new_id(caller: Identity, idempotency_key: str | None) -> str:
-    return id_from("batch", caller.name, idempotency_key or uuid.uuid4().hex)[:ID_LENGTH]
+class NewBatch:
+    """The admin who asks for one, and the id that it gets."""
+
+    def __init__(self, caller: Admin, idempotency_key: IdempotencyKey = None) -> None:
+        self.owner = caller.name
+        self.id = id_from("batch", caller.name, idempotency_key or uuid.uuid4().hex)[:ID_LENGTH]
 
 
 Named = Annotated[StoredBatch, Depends(_named_batch)]
+New = Annotated[NewBatch, Depends()]
 Model = Annotated[str | None, Query(max_length=64, description="The serving one by default")]
 _ADMINS, _READERS = [allowing()], [allowing("reviewer")]
 
 
 @router.post("", status_code=202)
-def create(
-    request: BatchRequest,
-    response: Response,
-    gateway: Gateway,
-    caller: Admin,
-    idempotency_key: IdempotencyKey = None,
-) -> BatchProgress:
+def create(request: BatchRequest, response: Response, gateway: Gateway, new: New) -> BatchProgress:
     """Run every photo under a prefix of the store. Or, with `upload`, add photos and `start`."""
-    new_id = _new_id(caller, idempotency_key)
-    batch = control.create(gateway.fleet, new_id, caller.name, request, gateway.bundle)
+    batch = control.create(gateway.fleet, new.id, new.owner, request, gateway.bundle)
     return _acknowledged(gateway, batch, response)
 
 
@@ -112,31 +110,19 @@ async def add_photo(
 
 @router.post("/{batch_id}/retry", status_code=202)
 def retry(
-    caller: Admin,
-    response: Response,
-    gateway: Gateway,
-    batch: Named,
-    model: Model = None,
-    idempotency_key: IdempotencyKey = None,
+    new: New, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of a finished one's failed jobs."""
-    new_id = _new_id(caller, idempotency_key)
-    again = control.repeat(gateway.fleet, new_id, batch, "retry", gateway.bundle, model)
+    again = control.repeat(gateway.fleet, new.id, batch, "retry", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 
 @router.post("/{batch_id}/rerun", status_code=202)
 def rerun(
-    caller: Admin,
-    response: Response,
-    gateway: Gateway,
-    batch: Named,
-    model: Model = None,
-    idempotency_key: IdempotencyKey = None,
+    new: New, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of the same photos, under the model that is serving now, or a named one."""
-    new_id = _new_id(caller, idempotency_key)
-    again = control.repeat(gateway.fleet, new_id, batch, "rerun", gateway.bundle, model)
+    again = control.repeat(gateway.fleet, new.id, batch, "rerun", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from functools import partial
 
 import pytest
@@ -130,6 +131,18 @@ def test_two_reviewers_answer_a_photo_each_by_one_key_and_undo(console, cluster)
         ("nokia", "desk-1"),
         (None, "desk-1"),
     ]
+
+
+def test_a_reviewer_who_walks_away_hands_the_photo_back(console, cluster):
+    job = submit(cluster, decision="review", file="left")
+    with console("reviewer") as page, cluster.http_as("reviewer") as colleague:
+        visit(page, "Review")
+        expect_question(page, "left")
+        assert colleague.put("/v1/review/seats/a").json()["job"] is None
+        with page.expect_response(lambda response: response.request.method == "DELETE"):
+            page.clock.set_fixed_time(datetime.now() + timedelta(minutes=2))
+        expect(page.get_by_text("Paused")).to_be_visible()
+        assert colleague.put("/v1/review/seats/a").json()["job"]["id"] == job.id
 
 
 def test_a_job_is_found_shown_and_corrected_and_a_failure_retried(console, cluster):

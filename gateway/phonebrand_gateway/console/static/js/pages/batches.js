@@ -2,7 +2,7 @@ import { api, download } from "../api.js";
 import { fill, h } from "../dom.js";
 import { ago, count, duration } from "../format.js";
 import { batchStart } from "../parts/batch-start.js";
-import { badge, bar, jobsLink } from "../parts/widgets.js";
+import { badge, bar, ending, jobsLink } from "../parts/widgets.js";
 import { action, notify, poll } from "../tasks.js";
 
 const TO_REVIEW_AT_ONCE = 100;
@@ -44,10 +44,8 @@ function summary(batch) {
   const isUpload = batch.prefix.startsWith("batch-photos/");
   const source = isUpload ? "Uploaded photos" : `${batch.bucket}/${batch.prefix}`;
   const kind = batch.retry_of ? "Retry: " : batch.rerun_of ? "Rerun: " : "";
-  const outcome = ([name, photos]) => {
-    const filter = ["failed", "cancelled"].includes(name) ? { status: name } : { decision: name };
-    return photos > 0 && jobsLink({ batch: id, ...filter }, `${count(photos)} ${name}`);
-  };
+  const outcome = ([name, photos]) =>
+    photos > 0 && jobsLink({ batch: id, ...ending(name) }, `${count(photos)} ${name}`);
   const isGrowing = !(batch.is_listed || batch.finished_at);
   return [
     h(
@@ -71,7 +69,7 @@ function buttons({ id, status, counts, finished_at: isOver }, isAdmin, refresh) 
   const button = (title, work) => h("button", { onclick: action(work) }, title);
   const post = (verb, query) => api("POST", `batches/${id}/${verb}`, { query });
   const act = (verb) => () => post(verb).then(refresh);
-  const cancel = () => confirm("Cancel this batch? Its results so far are kept.") && act("cancel")();
+  const cancel = () => confirm("Cancel it? The results so far are kept.") && act("cancel")();
   const save = (format) => () => download(`batches/${id}/results`, `${id}.${format}`, { format });
   const review = async () => {
     const { queued } = await post("review", { limit: TO_REVIEW_AT_ONCE });

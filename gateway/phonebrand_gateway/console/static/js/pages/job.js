@@ -76,8 +76,8 @@ function answerForm(job, brands, show) {
   const path = `jobs/${job.id}/label`;
   const choice = select("brand", [...brands.toSorted(), RETAKE], null, "choose");
   choice.required = true;
-  const save = async () =>
-    show(await api("PUT", path, { json: { brand: choice.value === RETAKE ? null : choice.value } }));
+  const chosen = () => (choice.value === RETAKE ? null : choice.value);
+  const save = async () => show(await api("PUT", path, { json: { brand: chosen() } }));
   const withdraw = async () => show(await api("DELETE", path));
   return h(
     "form.fields",

@@ -37,7 +37,7 @@ export async function jobsPage(root, { query, signal, may }) {
 
 function columns(may) {
   const cause = (job) => job.error && h("small.fault.optional", " ", words(job.error.code));
-  const retry = (job) => job.status === "failed" && may("kiosk") && retryButton(job, "button.quiet");
+  const retry = (job) => job.error && may("kiosk") && retryButton(job, "button.quiet");
   return [
     ["Photo", (job) => h("a", { href: `#/jobs/${job.id}` }, job.file ?? job.id.slice(0, 12))],
     ["Kiosk", (job) => (job.rerun_of ? h("span.faint", "a rerun") : job.kiosk), "optional"],

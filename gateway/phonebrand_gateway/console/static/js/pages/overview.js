@@ -2,7 +2,7 @@ import { api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { ago, count, duration, percent, sum } from "../format.js";
 import { throughputChart } from "../parts/chart.js";
-import { bars, card, jobsLink, table } from "../parts/widgets.js";
+import { bars, card, ending, jobsLink, table } from "../parts/widgets.js";
 import { poll } from "../tasks.js";
 
 const MOST_ROWS = 8;
@@ -12,7 +12,9 @@ export function overviewPage(root, { signal, may }) {
   let shown;
   poll(3, signal, async () => {
     const fleet = await api("GET", "overview", { signal });
-    if (shown === (shown = JSON.stringify(fleet))) return; // keeps the focus and any selection
+    const state = JSON.stringify(fleet);
+    if (state === shown) return; // which keeps the focus, and any selection
+    shown = state;
     fill(
       root,
       h("div.row.apart", h("h1", "Overview"), h("p.faint", "Model ", h("code", fleet.model))),
@@ -21,7 +23,7 @@ export function overviewPage(root, { signal, may }) {
       h("div.columns", card("Throughput", throughputChart(fleet.minutes)), stages(fleet)),
       h(
         "div.columns",
-        card("Outcomes in the last hour", mix(fleet.outcomes, (name) => outcomeLink(link, name))),
+        card("Outcomes in the last hour", mix(fleet.outcomes, (name) => link(ending(name), name))),
         card("Brands in the last hour", mix(fleet.brands, (brand) => link({ brand }, brand))),
       ),
       h("div.columns", retaking(fleet.retaking_kiosks, link), silent(fleet.silent_kiosks, link)),
@@ -56,8 +58,8 @@ function figures({ outcomes, latency, to_review: waiting, precision }) {
 }
 
 function stages({ workers, queues }) {
-  const of = (stage, lane) => queues.filter((it) => it.queue === stage && it.lane === (lane ?? it.lane));
-  const depth = (lane) => (stage) => count(sum(of(stage, lane).map((queue) => queue.depth)));
+  const of = (stage) => queues.filter(({ queue }) => queue === stage);
+  const depth = (lane) => (stage) => count(of(stage).find((it) => it.lane === lane)?.depth ?? 0);
   const oldest = (stage) => Math.max(...of(stage).map((queue) => queue.oldest_age_seconds));
   const staff = (stage) => (workers[stage] === 0 ? h("span.badge.failed", "none") : workers[stage]);
   const columns = [
@@ -68,11 +70,8 @@ function stages({ workers, queues }) {
     ["Oldest", (stage) => (oldest(stage) ? duration(oldest(stage)) : "–"), "number"],
   ];
   const busy = queues.filter((queue) => queue.depth).map((queue) => queue.queue);
-  return card("Workers and queues", table(columns, [...new Set([...Object.keys(workers), ...busy])]));
-}
-
-function outcomeLink(link, name) {
-  return link(name === "failed" ? { status: name } : { decision: name }, name);
+  const names = new Set([...Object.keys(workers), ...busy]);
+  return card("Workers and queues", table(columns, [...names]));
 }
 
 function mix(counts, named) {

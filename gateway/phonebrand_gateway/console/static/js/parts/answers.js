@@ -14,9 +14,7 @@ export function keyed(selector, keys, shown, onclick, ...children) {
 export function pressKeyed(root, event) {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Enter" && event.target.matches(":is(a, button):focus-visible")) return;
-  const has = (button) => button.ariaKeyShortcuts.toLowerCase().split(" ").includes(key);
-  const key = event.key.toLowerCase();
-  const button = [...root.querySelectorAll("[aria-keyshortcuts]")].find(has);
+  const button = root.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key)}" i]`);
   if (!button) return;
   event.preventDefault();
   button.click();
@@ -40,7 +38,7 @@ export function answers(verdict, brands, choose) {
     { disabled: true },
     h("div.choices", verdict.candidates.map(candidate)),
     h("div.brands", [...lettersOf(brands)].map(any)),
-    h("div.choices", keyed("button", [0], "0", () => choose(null), "No brand can be told: retake")),
+    h("div.choices", keyed("button", [0], "0", () => choose(null), "No brand: ask for a retake")),
   );
 }
 

@@ -52,6 +52,11 @@ export function picker(title, attributes, take) {
   return [h("button", { type: "button", onclick: () => input.click() }, title), input];
 }
 
+/** The filter for the jobs that ended that way. */
+export function ending(name) {
+  return ["failed", "cancelled"].includes(name) ? { status: name } : { decision: name };
+}
+
 export function jobsLink(filters, ...children) {
   return h("a", { href: `#/jobs?${new URLSearchParams(filters)}` }, children);
 }
