@@ -10,6 +10,7 @@ from phonebrand_cli.commands import (
     batch,
     brands,
     client,
+    detector,
     incident,
     jobs,
     keys,
@@ -31,7 +32,7 @@ app = typer.Typer(
 )
 for group in (recognition, training, retraining, single_machine, client, parts):
     app.add_typer(group.app)
-for group in (batch, jobs, review, incident, keys, webhooks, models, brands):
+for group in (batch, jobs, review, incident, keys, webhooks, models, brands, detector):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 
