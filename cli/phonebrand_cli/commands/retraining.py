@@ -24,6 +24,7 @@ def retrain(
     ] = None,
     cascade: Annotated[bool, typer.Option("--cascade", help="As for `train`.")] = False,
     craft: Annotated[Path | None, typer.Option(help="As for `train`.")] = None,
+    detector: Annotated[Path | None, typer.Option(help="As for `train`.")] = None,
     seed: Seed = 0,
     patience: Patience = 600,
     data_dir: DataDir = None,
@@ -33,7 +34,9 @@ def retrain(
 
     with from_settings.fleet(data_dir) as fleet:
         serving = fleet.registry.model(auditing.serving_version(fleet))
-        model = _trained(fleet, serving, data, cascade, craft, seed)
+        if "locate" in serving.bundle.stages and not detector:
+            raise ModelError("The serving model crops with a detector. Give it as --detector DIR.")
+        model = _trained(fleet, serving, data, cascade, craft, detector, seed)
         assert model.training
         version = model.bundle.version
         fleet.registry.push(model)
@@ -50,11 +53,13 @@ def _trained(
     data: Path | None,
     cascade: bool,
     craft: Path | None,
+    detector: Path | None,
     seed: int,
 ) -> "Model":
     """With the serving model's preset, precision and brands."""
     import phonebrand
     from phonebrand.brands import extended, load_catalogue
+    from phonebrand.detector.model import Detector
     from phonebrand_cli import from_settings
     from phonebrand_cli.progress import progress
     from phonebrand_cli.retraining_data import write_catalogue, write_table
@@ -72,6 +77,7 @@ def _trained(
             brands_file=write_catalogue(catalogue, Path(scratch)),
             seed=seed,
             craft=craft,
+            detector=Detector.load(detector) if detector else None,
             backbone=settings.paper_backbone,
             resources=from_settings.resources(settings),
             features_dir=settings.features_dir,
