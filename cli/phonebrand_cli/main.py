@@ -11,11 +11,14 @@ from phonebrand_cli.commands import (
     brands,
     client,
     detector,
+    incident,
     jobs,
     keys,
     models,
     parts,
     recognition,
+    retraining,
+    review,
     single_machine,
     training,
     webhooks,
@@ -27,9 +30,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (recognition, training, single_machine, client, parts):
+for group in (recognition, training, retraining, single_machine, client, parts):
     app.add_typer(group.app)
-for group in (batch, jobs, keys, webhooks, models, brands, detector):
+for group in (batch, jobs, review, incident, keys, webhooks, models, brands, detector):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 
 

@@ -24,6 +24,8 @@ from phonebrand_shared.batches.record import (
     StoredBatch,
 )
 from phonebrand_shared.job import id_from
+from phonebrand_shared.review import desk
+from phonebrand_shared.review.record import MOST_FROM_A_BATCH, Queued
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
@@ -34,22 +36,24 @@ def _named_batch(batch_id: str, gateway: Gateway) -> StoredBatch:
     raise Problem(404, "batch_not_found", "There is no such batch.")
 
 
-def _new_id(caller: Admin, idempotency_key: IdempotencyKey = None) -> str:
-    return id_from("batch", caller.name, idempotency_key or uuid.uuid4().hex)[:ID_LENGTH]
+class NewBatch:
+    """The admin who asks for one, and the id that it gets."""
+
+    def __init__(self, caller: Admin, idempotency_key: IdempotencyKey = None) -> None:
+        self.owner = caller.name
+        self.id = id_from("batch", caller.name, idempotency_key or uuid.uuid4().hex)[:ID_LENGTH]
 
 
 Named = Annotated[StoredBatch, Depends(_named_batch)]
-NewId = Annotated[str, Depends(_new_id)]
+New = Annotated[NewBatch, Depends()]
 Model = Annotated[str | None, Query(max_length=64, description="The serving one by default")]
 _ADMINS, _READERS = [allowing()], [allowing("reviewer")]
 
 
 @router.post("", status_code=202)
-def create(
-    request: BatchRequest, response: Response, gateway: Gateway, caller: Admin, new_id: NewId
-) -> BatchProgress:
+def create(request: BatchRequest, response: Response, gateway: Gateway, new: New) -> BatchProgress:
     """Run every photo under a prefix of the store. Or, with `upload`, add photos and `start`."""
-    batch = control.create(gateway.fleet, new_id, caller.name, request, gateway.bundle)
+    batch = control.create(gateway.fleet, new.id, new.owner, request, gateway.bundle)
     return _acknowledged(gateway, batch, response)
 
 
@@ -106,20 +110,28 @@ async def add_photo(
 
 @router.post("/{batch_id}/retry", status_code=202)
 def retry(
-    new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
+    new: New, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of a finished one's failed jobs."""
-    again = control.repeat(gateway.fleet, new_id, batch, "retry", gateway.bundle, model)
+    again = control.repeat(gateway.fleet, new.id, batch, "retry", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
 
 
 @router.post("/{batch_id}/rerun", status_code=202)
 def rerun(
-    new_id: NewId, response: Response, gateway: Gateway, batch: Named, model: Model = None
+    new: New, response: Response, gateway: Gateway, batch: Named, model: Model = None
 ) -> BatchProgress:
     """A new batch of the same photos, under the model that is serving now, or a named one."""
-    again = control.repeat(gateway.fleet, new_id, batch, "rerun", gateway.bundle, model)
+    again = control.repeat(gateway.fleet, new.id, batch, "rerun", gateway.bundle, model)
     return _acknowledged(gateway, again, response)
+
+
+@router.post("/{batch_id}/review", dependencies=_ADMINS)
+def review(
+    gateway: Gateway, batch: Named, limit: Annotated[int, Query(ge=1, le=MOST_FROM_A_BATCH)] = 100
+) -> Queued:
+    """Let up to `limit` of its unsure photos wait for a reviewer, behind all others."""
+    return Queued(queued=desk.enter_batch(gateway.fleet, batch, limit))
 
 
 @router.post("/{batch_id}/{action}", dependencies=_ADMINS)
