@@ -10,7 +10,8 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        raise PhonebrandError(f"Cannot listen on port {port} of {host}: {error.strerror}") from None
+        cause = str(error.strerror).partition(" (while")[0]  # the rest repeats the address
+        raise PhonebrandError(f"Cannot listen on port {port} of {host}: {cause}.") from None
 
 
 def free_port(host: str = "127.0.0.1", port: int = 0) -> int:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily, InfoMetricFamily
 from redis import RedisError
 
 from phonebrand_gateway.auth import allowing
@@ -50,8 +50,13 @@ def status(gateway: Gateway) -> FleetStatus:
 @router.get("/metrics", dependencies=[allowing("read-only")], response_class=PlainTextResponse)
 def metrics(gateway: Gateway) -> Response:
     """Prometheus metrics."""
-    text = generate_latest(summed_registry()) + generate_latest(_Gauges(gateway))
-    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(generate_latest(gateway_registry(gateway)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def gateway_registry(gateway: Context) -> CollectorRegistry:
+    registry = summed_registry()
+    registry.register(_Gauges(gateway))
+    return registry
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class _Gauges:
         for stage, count in now.workers.items():
             workers.add_metric([stage], count)
         yield from (depth, age, workers)
+        yield InfoMetricFamily("phonebrand_model", "The model for new jobs", {"version": now.model})
         yield GaugeMetricFamily("phonebrand_delayed_jobs", "Jobs put off by a fault", now.delayed)
         yield GaugeMetricFamily("phonebrand_open_batches", "Unfinished batches", now.open_batches)
         yield GaugeMetricFamily(

@@ -2,14 +2,16 @@
 
 import shlex
 import signal
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from phonebrand_cli import logs
 from phonebrand_cli.commands.options import AsJson, DataDir, Host, ModelDir, Port
+from phonebrand_cli.commands.parts import Log
+from phonebrand_cli.disk import scratch_folder
 
 app = typer.Typer()
 
@@ -38,7 +40,7 @@ def demo(
     from phonebrand_shared.client import Client
     from phonebrand_shared.settings import Settings
 
-    with tempfile.TemporaryDirectory(prefix="phonebrand-") as scratch:
+    with scratch_folder() as scratch:
         photos = find_photos(paths) if paths else write_samples(Path(scratch))
         typer.echo("Starting Redis, MinIO, the gateway and the workers", err=True)
         with (
@@ -58,15 +60,19 @@ def up(
     host: Host = None,
     port: Port = None,
     workers: Workers = "per-stage",
+    log: Log = "text",
 ) -> None:
     """Run a whole fleet on this machine until interrupted."""
     from phonebrand_cli.local.fleet import running_fleet
     from phonebrand_shared.settings import Settings
 
+    logs.configure_part("up", log)
     settings = Settings.load(data_dir=data_dir, host=host, port=port)
     with (
         suppress(KeyboardInterrupt),
-        running_fleet(settings, single_worker=workers == "single", model_dir=model) as fleet,
+        running_fleet(
+            settings, single_worker=workers == "single", model_dir=model, log=log
+        ) as fleet,
     ):
         typer.echo(
             f"The fleet is serving {fleet.model}, and {fleet.url}/docs describes its API. "

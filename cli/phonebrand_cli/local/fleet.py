@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -18,8 +17,10 @@ from phonebrand.bundle import STAGES
 from phonebrand.errors import PhonebrandError
 from phonebrand.extras import require_paper
 from phonebrand.model import Model
+from phonebrand_cli.disk import require_room, scratch_folder
 from phonebrand_cli.local.servers import SCRATCH, missing_servers, write_secret
 from phonebrand_cli.local.supervisor import Part, Supervisor
+from phonebrand_cli.logs import LogFormat
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.keys import Keys
@@ -41,7 +42,11 @@ class RunningFleet:
 
 @contextmanager
 def running_fleet(
-    settings: Settings, *, single_worker: bool, model_dir: Path | None = None
+    settings: Settings,
+    *,
+    single_worker: bool,
+    model_dir: Path | None = None,
+    log: LogFormat = "text",
 ) -> Iterator[RunningFleet]:
     """Ready on entry, and gone on exit. SIGTERM raises KeyboardInterrupt, as Ctrl-C does."""
     model = Model.named(model_dir, settings.brands_file)
@@ -62,7 +67,7 @@ def running_fleet(
             _promoting(model, fleet) if model_dir else nullcontext(),
             httpx.Client(base_url=url, trust_env=False) as gateway,
         ):
-            supervisor.start(_own_parts(commands, fleet.settings), lambda: _is_ready(gateway))
+            supervisor.start(_own_parts(commands, fleet.settings, log), lambda: _is_ready(gateway))
         supervisor.keep_alive()
         yield RunningFleet(url, key_file, fleet.serving(model.bundle).version)
 
@@ -76,7 +81,7 @@ def temporary_fleet(
         raise PhonebrandError(
             "That would promote the model in the store that PHONEBRAND_S3_URL names. Unset it."
         )
-    with tempfile.TemporaryDirectory(prefix="phonebrand-") as folder:
+    with scratch_folder() as folder:
         settings = settings.model_copy(update={"data_dir": Path(folder), "port": 0})
         try:
             with running_fleet(settings, single_worker=single_worker, model_dir=model_dir) as fleet:
@@ -90,6 +95,8 @@ def temporary_fleet(
 
 def start_servers(supervisor: Supervisor, settings: Settings) -> Fleet:
     """Start whichever of Redis and MinIO the settings do not name, and connect to both."""
+    if settings.s3_url:
+        Store(settings).ensure_bucket()  # it is not starting, so there is nothing to wait for
     servers, settings = missing_servers(settings)
     fleet = Fleet(settings)
     deadline = time.monotonic() + _SERVER_START_SECONDS * len(servers)
@@ -121,14 +128,17 @@ def _promoting(model: Model, fleet: Fleet) -> Iterator[None]:
         raise
 
 
-def _own_parts(commands: list[list[str]], settings: Settings) -> list[Part]:
+def _own_parts(commands: list[list[str]], settings: Settings, log: LogFormat) -> list[Part]:
     # One metrics folder for all, so that the gateway shows every part's.
     scratch = dict.fromkeys(
         ("PROMETHEUS_MULTIPROC_DIR", "TMPDIR"), str(settings.data_dir / SCRATCH)
     )
     environment = os.environ | settings.environment() | scratch
     python = [sys.executable, "-P", "-m", "phonebrand_cli"]
-    return [Part(" ".join(command), python + command, environment) for command in commands]
+    return [
+        Part(" ".join(command), [*python, *command, "--log", log], environment)
+        for command in commands
+    ]
 
 
 def _ensure_admin_key(keys: Keys, file: Path) -> None:
@@ -147,6 +157,7 @@ def _is_ready(gateway: httpx.Client) -> bool:
 def _sole_use(data_dir: Path) -> Iterator[None]:
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        require_room(data_dir)
         lock = FileLock(data_dir / "lock").acquire(blocking=False)
     except Timeout:
         raise PhonebrandError(f"Another fleet is running from {data_dir}.") from None
