@@ -15,13 +15,12 @@ def configure() -> None:
 
 def configure_part(part: str, log_format: LogFormat) -> None:
     """For a server. Text is for a terminal; JSON is for a collector, and has every finished job."""
-    from billiard.util import get_logger
     from pythonjsonlogger.json import JsonFormatter
 
     from phonebrand_shared import job_log
 
-    get_logger().propagate = True  # its word of a dead child would bypass the handler
     [handler] = logging.getLogger().handlers
+    logging.getLogger("multiprocessing").addHandler(handler)  # Celery's pool does not propagate
     handler.addFilter(_outages_in_one_line)
     if log_format == "json":
         handler.addFilter(job_log.add_job_ids)

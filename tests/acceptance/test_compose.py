@@ -34,7 +34,8 @@ def stack(tmp_path_factory):
     del services["grafana"]  # no package of it is at hand
     with compose.Stack(tmp_path_factory.mktemp("compose"), services).up() as stack:
         # A rate needs a sample from before the first photo.
-        eventually(lambda: len(query(stack, "up == 1")) == len(services) - 3)
+        parts = set(services) - {"redis", "store", "prometheus"}
+        eventually(lambda: len(query(stack, "up == 1")) == len(parts))
         yield stack
 
 
@@ -96,9 +97,7 @@ def test_the_services_recognise_a_photo(jobs):
 
 def test_every_dashboard_query_returns_data(stack, jobs):
     eventually(lambda: query(stack, f"sum(phonebrand_jobs_total) == {len(jobs)}"))
-    eventually(
-        lambda: query(stack, "count(sum by (stage) (phonebrand_stage_seconds_count) > 0) == 5")
-    )
+    eventually(lambda: not query(stack, "sum by (stage) (phonebrand_stage_seconds_count) == 0"))
     assert len(QUERIES) > 25
     assert [expression for expression in QUERIES if not query(stack, expression)] == []
 

@@ -63,14 +63,17 @@ def test_a_full_disk(command, tmp_path):
     assert f"The disk is full: {tmp_path}" in the_line(completed.returncode, completed.stderr)
 
 
-def test_a_worker_that_loses_redis_says_so_and_is_not_ready(tmp_path):
+def test_a_worker_logs_its_faults_as_json_with_a_traceback_only_for_a_bug(tmp_path):
     port, log_file = free_port(), tmp_path / "own.log"
     url = f"http://127.0.0.1:{port}"
     with Cluster(tmp_path) as cluster, log_file.open("w") as log:
         cluster.kill("worker")
         command = [sys.executable, "-c", "import tests.support.toy, phonebrand_cli.__main__"]
-        with started([*command, "worker", "all", "--metrics-port", port], cluster.env, stderr=log):
+        command += ["worker", "all", "--metrics-port", port]
+        with started(command, cluster.env, stderr=log) as worker:
             eventually(lambda: is_ready(url))
+            worker.children()[0].kill()
+            eventually(lambda: "SIGKILL" in log_file.read_text())
             failed = cluster.client.wait(cluster.client.submit(toy.photo(toy.RAISES)))
             cluster.kill("redis")
             eventually(lambda: "celery.worker.consumer" in log_file.read_text())

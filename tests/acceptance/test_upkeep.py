@@ -1,4 +1,4 @@
-"""Backups, upgrades and the sweeper, on the toy preset."""
+"""Backups, restarts and the sweeper, on the toy preset."""
 
 import re
 import shlex
@@ -71,6 +71,17 @@ def test_restarting_every_part_in_turn_loses_no_queued_job(cluster):
         cluster.start(name)
         eventually(lambda: is_ready(cluster.urls[0]))
     assert {cluster.client.wait(job, timeout=120).status for job in jobs} == {"done"}
+
+
+def test_the_metrics_show_that_redis_is_away(cluster):
+    admin = cluster.http_as("admin")
+    assert "phonebrand_workers{" in admin.get("/metrics").text
+    cluster.kill("redis")
+    assert admin.get("/v1/status").status_code == 503
+    metrics = admin.get("/metrics").text
+    cluster.start("redis")
+    assert "phonebrand_workers{" not in metrics
+    assert re.search(r'turned_away_requests_total\{cause="unavailable"\} [1-9]', metrics)
 
 
 def rclone(cluster, arguments, backup):

@@ -1,7 +1,8 @@
 """Runs the services of docker-compose.yml as plain processes, since tests have no containers.
 
 Each service gets a loopback address for its network, and a folder for each volume. Its command,
-environment, ports and health check are otherwise the file's and the Dockerfile's own.
+environment, ports and health check are otherwise the file's and the Dockerfile's own. So a server
+that holds one of those ports on every address of this machine is in the way.
 """
 
 import json
