@@ -70,7 +70,9 @@ def test_a_worker_logs_its_faults_as_json_with_a_traceback_only_for_a_bug(tmp_pa
         cluster.kill("worker")
         command = [sys.executable, "-c", "import tests.support.toy, phonebrand_cli.__main__"]
         command += ["worker", "all", "--metrics-port", port]
-        with started(command, cluster.env, stderr=log) as worker:
+        with started(
+            command, cluster.env, stderr=log, cwd=cluster.parts["worker"].folder
+        ) as worker:
             eventually(lambda: is_ready(url))
             worker.children()[0].kill()
             eventually(lambda: "SIGKILL" in log_file.read_text())
