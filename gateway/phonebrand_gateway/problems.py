@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from phonebrand.errors import PhotoError
+from phonebrand_shared import metrics
 from phonebrand_shared.connection import OUTAGES
 from phonebrand_shared.refusals import Conflict, Refusal
 
@@ -85,6 +86,7 @@ def _as_problem(error: Exception) -> Problem:
             return Problem(400, "invalid_request", "The upload was broken off.")
     if isinstance(error, OUTAGES):
         log.warning("A request met an outage: %s", error)
+        metrics.TURNED_AWAY.labels("unavailable").inc()
         detail = "Redis or the object store is away. Repeat the request with its Idempotency-Key."
         return Problem(503, "unavailable", detail, {"Retry-After": "1"})
     return Problem(500, "internal_error", "The gateway's log has the cause.")

@@ -12,7 +12,7 @@ from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError, PhonebrandError, PhotoError
 from phonebrand.overlap import chunks
 from phonebrand.verdict import Failure, Verdict
-from phonebrand_shared import metrics, results
+from phonebrand_shared import job_log, metrics, results
 from phonebrand_shared.archive import Archive
 from phonebrand_shared.batches.archive import BatchArchive
 from phonebrand_shared.batches.manifests import Manifests
@@ -143,6 +143,7 @@ class Fleet:
             return
         for job in self.ledger.finish(finished):
             metrics.count_finished(job)
+            job_log.log_finished(job)
         self.at_once(self._hand_over, [job for job in finished if not job.batch])
 
     def publish_result(self, job: Job) -> None:

@@ -25,7 +25,8 @@ def publish(store: Store, job: Job) -> None:
     try:
         store.update(result_key(job.kiosk, job.file), unless_later)
     except StoreRefused as error:
-        log.error("Job %s gets no result object, and is found by its id alone: %s", job.id, error)
+        message = "Job %s gets no result object, and is found by its id alone: %s"
+        log.error(message, job.id, error, extra={"job_ids": [job.id]})
 
 
 def withdraw(store: Store, job: Job) -> None:

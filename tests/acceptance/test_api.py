@@ -119,12 +119,12 @@ def test_a_kiosk_sees_its_own_jobs_until_its_key_is_revoked(running, photo):
 def test_the_gateway_shows_every_part_s_metrics(running, samples):
     eventually(lambda: all(job.is_finished for job in running.client.jobs()))
     before = metrics(running)
-    assert before["phonebrand_jobs_total", "meizu", "review", "done"] == 0
+    assert before["phonebrand_jobs_total", "meizu", "review", "live", "done"] == 0
     assert before["phonebrand_queue_depth", "live", "read"] == 0
     assert before["phonebrand_queue_oldest_age_seconds", "bulk", "embed"] == 0
     running.client.wait(running.client.submit(samples[4]))
     counted = [
-        ("phonebrand_jobs_total", "nokia", "accept", "done"),
+        ("phonebrand_jobs_total", "nokia", "accept", "live", "done"),
         ("phonebrand_job_seconds_count", "live"),
         ("phonebrand_confidence_count",),
         *(("phonebrand_stage_seconds_count", stage) for stage in running.client.status().workers),

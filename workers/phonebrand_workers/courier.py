@@ -100,7 +100,8 @@ class Courier:
             fault = type(error).__name__  # its text may hold a token from the address
         metrics.WEBHOOK_CALLS.labels("failed" if fault else "delivered").inc()
         if fault:
-            log.warning("Webhook %s did not take %s (%s)", webhook.id, event_id, fault)
+            about = {"job_ids": [subject.id]} if isinstance(subject, Job) else {"batch": subject.id}
+            log.warning("Webhook %s did not take %s (%s)", webhook.id, event_id, fault, extra=about)
         return not fault
 
 

@@ -10,7 +10,7 @@ from phonebrand.errors import PhotoError
 from phonebrand.overlap import cores
 from phonebrand.stage import run_stage
 from phonebrand.verdict import Failure
-from phonebrand_shared import metrics
+from phonebrand_shared import job_log, metrics
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.ledger.jobs import Claim, Move
@@ -42,9 +42,10 @@ class Runner:
                 for claim in claims:
                     by_version[claim.job.model].append(claim)
                 for version, group in by_version.items():
-                    self._run(version, cursor, group)
+                    with job_log.about([claim.job.id for claim in group]):
+                        self._run(version, cursor, group)
         except PASSING as error:
-            log.warning("Jobs %s are put off: %s", " ".join(ids), error)
+            log.warning("Jobs %s are put off: %s", " ".join(ids), error, extra={"job_ids": ids})
 
     def _run(self, version: str, cursor: int, claims: list[Claim]) -> None:
         fleet = self._fleet

@@ -9,7 +9,12 @@ from phonebrand_shared.fleet import Fleet
 from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
 from phonebrand_workers.courier import Courier
 from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
-from phonebrand_workers.recovery import refill_index, restore_outbox, resume_open_jobs
+from phonebrand_workers.recovery import (
+    refill_index,
+    restore_outbox,
+    restore_reviews,
+    resume_open_jobs,
+)
 from phonebrand_workers.retention import apply_retention, drop_stale_working_copies
 from phonebrand_workers.sweeper import sweep
 
@@ -23,6 +28,7 @@ _CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs, fleet
     resume_batches: 15,
     refill_index: 2,
     restore_outbox: 300,
+    restore_reviews: 300,
     keep_erased: 60,
     drop_stale_working_copies: 300,
     apply_retention: 3600,

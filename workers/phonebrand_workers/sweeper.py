@@ -32,5 +32,6 @@ def sweep(fleet: Fleet) -> None:
 def _noted(cause: str, tickets: list[Ticket]) -> list[Ticket]:
     if tickets:
         metrics.REQUEUED.labels(cause).inc(len(tickets))
-        log.warning("Requeued (%s): %s", cause, " ".join(ticket.job_id for ticket in tickets))
+        ids = [ticket.job_id for ticket in tickets]
+        log.warning("Requeued (%s): %s", cause, " ".join(ids), extra={"job_ids": ids})
     return tickets

@@ -7,9 +7,8 @@ import signal
 import socket
 import uuid
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from celery import signals
@@ -23,45 +22,18 @@ from phonebrand.errors import ModelError, PhotoError
 from phonebrand.model import Model
 from phonebrand.stage import Resources
 from phonebrand_shared import metrics
-from phonebrand_shared.chores import Turns, every
+from phonebrand_shared.chores import every
 from phonebrand_shared.connection import OUTAGES
-from phonebrand_shared.erasure import keep_erased
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.previews import DRAWN_BY
 from phonebrand_shared.queues import PREVIEW_QUEUE, PREVIEW_TASK, TASK
 from phonebrand_shared.registry import wait_for_gateways
 from phonebrand_shared.settings import Settings
-from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
-from phonebrand_workers.courier import Courier
-from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
 from phonebrand_workers.leases import Leases
 from phonebrand_workers.models import Models
 from phonebrand_workers.previews import Previewer
-from phonebrand_workers.recovery import (
-    refill_index,
-    restore_outbox,
-    restore_reviews,
-    resume_open_jobs,
-)
-from phonebrand_workers.retention import apply_retention, drop_stale_working_copies
 from phonebrand_workers.runner import Runner
-from phonebrand_workers.sweeper import sweep
-
-_SHARED_CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs, fleet-wide
-    feed: 0.1,
-    hurry_starved: STARVED_SECONDS,
-    sweep: 1,
-    list_batches: 0.5,
-    tend_batches: 0.5,
-    resume_open_jobs: 15,
-    resume_batches: 15,
-    refill_index: 2,
-    restore_outbox: 300,
-    restore_reviews: 300,
-    keep_erased: 60,
-    drop_stale_working_copies: 300,
-    apply_retention: 3600,
-}
+from phonebrand_workers.schedule import start_chores
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +59,7 @@ class Worker:
         self._built_in = built_in
         self._stages = stages
         self._offered = offered
-        self._name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
+        self.name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
         self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
         self._runner: Runner | None = None  # these two exist in the child alone
         self._previewer: Previewer | None = None
@@ -122,7 +94,7 @@ class Worker:
         signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the command's logging
         warnings.simplefilter("ignore", SecurityWarning)  # about root and pickle; this is JSON only
         consumer = app.Worker(
-            hostname=self._name,
+            hostname=self.name,
             queues=[*self._stages, *([PREVIEW_QUEUE] if DRAWN_BY in self._stages else [])],
             pool="prefork",  # the only pool that enforces time limits and outlives a crash
             concurrency=1,
@@ -136,7 +108,7 @@ class Worker:
         warnings.simplefilter("ignore", CPendingDeprecationWarning)  # about a setting made above
         consumer.start()
         with suppress(*OUTAGES):
-            fleet.roster.report(self._name, self._stages, alive_seconds=0)
+            fleet.roster.report(self.name, self._stages, alive_seconds=0)
         if not self._load_failures.empty():
             raise ModelError(self._load_failures.get())
         return int(consumer.exitcode or 0)
@@ -154,7 +126,7 @@ class Worker:
             # Celery would log it and carry on without a model.
             self._load_failures.put(str(error))
             os.kill(os.getppid(), signal.SIGTERM)
-            os._exit(1)
+            os._exit(0)  # the parent reports it; any other status would add a line of Celery's
 
         leases = Leases(fleet.ledger, settings.lease_seconds)
         runner = self._runner = Runner(fleet, models, leases)
@@ -162,11 +134,11 @@ class Worker:
 
         def heartbeat() -> None:
             leases.tend()
-            fleet.roster.report(self._name, self._stages, settings.lease_seconds / 2)
+            fleet.roster.report(self.name, self._stages, settings.lease_seconds / 2)
             fleet.roster.report_pace(runner.pace)
 
         def try_model() -> None:
-            fleet.trials.answer(self._name, load_version)
+            fleet.trials.answer(self.name, load_version)
 
         def load_version(version: str) -> None:
             bundle = fleet.registry.manifest(version).bundle
@@ -175,10 +147,7 @@ class Worker:
 
         every(settings.lease_seconds / 8, heartbeat)
         every(0.5, try_model)
-        turns = Turns(fleet.redis)
-        turns.every(0.2, Courier(fleet).deliver_due, "deliver_due")
-        for chore, seconds in _SHARED_CHORES.items():
-            turns.every(seconds, partial(chore, fleet), chore.__name__)
+        start_chores(fleet)
 
     def _load_first(self, fleet: Fleet, models: Models) -> None:
         """An offered model is promoted the first time only, so a restart undoes no later change."""

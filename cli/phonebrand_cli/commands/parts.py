@@ -81,7 +81,7 @@ def worker(
                 settings.host,
                 metrics_port,
                 summed_registry(),
-                is_ready=lambda: part._name in roster.names(served[0]),
+                is_ready=lambda: part.name in roster.names(served[0]),
             )
         raise typer.Exit(part.serve())
 
