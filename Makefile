@@ -25,7 +25,9 @@ endif
 
 install: .venv/.tests
 
+test: export PATH := $(PATH):$(abspath $(BIN))
 test: install lint
+	.ci/programs $(BIN)
 	$(BIN)/phonebrand models fetch
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 

@@ -50,8 +50,7 @@ def accuracy(data: Path, work: Path, seeds: int) -> None:
         if not folder.exists():
             options = ("--out", folder, "--anchors", kind, "--seed", seed)
             run_command("detector", "train", data / name, *options, env=one_core)
-        options = ("--model", folder, "--json")  # type: ignore[assignment]
-        return json.loads(run_command("detector", "evaluate", data / name, *options, env=one_core))
+        return _scores(data / name, folder, one_core)
 
     with ThreadPoolExecutor(cores()) as pool:
         runs = {run: pool.submit(scores, *run) for run in product(range(seeds), SETS, KINDS)}
@@ -108,8 +107,14 @@ def speed(data: Path, work: Path) -> None:
 def training_time(data: Path, work: Path) -> None:
     folder = work / "beetles-timed"
     taken = command_seconds("detector", "train", data / "beetles", "--out", folder)
-    scores = run_command("detector", "evaluate", data / "beetles", "--model", folder, "--json")
-    print(f"beetles, default settings: {taken:.0f} s, AP50 {percent(json.loads(scores)['ap50'])}")
+    ap50 = percent(_scores(data / "beetles", folder)["ap50"])
+    print(f"beetles, default settings: {taken:.0f} s, AP50 {ap50}")
+
+
+def _scores(data: Path, model: Path, env: dict[str, str] | None = None) -> Any:
+    return json.loads(
+        run_command("detector", "evaluate", data, "--model", model, "--json", env=env)
+    )
 
 
 def main() -> None:
@@ -119,7 +124,13 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keeps the detectors, for a later run to reuse")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    runs = (anchors, partial(accuracy, seeds=options.seeds), locate, speed, training_time)
+    runs: list[Callable[[Path, Path], None]] = [
+        anchors,
+        partial(accuracy, seeds=options.seeds),
+        locate,
+        speed,
+        training_time,
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         for part, run in zip(parts, runs, strict=True):
             if part in options.only:

@@ -9,7 +9,7 @@ from phonebrand.errors import PhotoError
 Decision = Literal["accept", "review", "retake"]
 Reason = Literal[
     "low_confidence", "lettering_disagrees", "unclear_view",  # review
-    "several_brands", "several_phones",  # review
+    "several_brands", "several_phones", "held",  # review
     "screen_side", "no_phone", "too_dark", "too_blurred",  # retake
 ]  # fmt: skip
 

@@ -105,7 +105,7 @@ class Job(Result):
 
     def held(self, hold: str) -> Self:
         assert self.verdict
-        verdict = self.verdict.model_copy(update={"decision": "review"})
+        verdict = self.verdict.model_copy(update={"decision": "review", "reason": "held"})
         return self.having(verdict=verdict, final_brand=None, hold=hold)
 
     def labelled(self, label: Label | None) -> Self:

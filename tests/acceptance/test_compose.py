@@ -66,7 +66,7 @@ def test_no_password_has_a_default(missing):
 
 def test_every_service_is_checked_confined_and_on_loopback():
     services = compose.services(profile="locate")
-    assert {*STAGES, "locate", "gateway", "sweeper"} <= set(services)
+    assert {*STAGES, "gateway", "sweeper"} <= set(services)
     assert "locate" not in compose.services()
     for service in services.values():
         assert service["healthcheck"]["test"]

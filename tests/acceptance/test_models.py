@@ -5,7 +5,7 @@ import shutil
 import threading
 
 from phonebrand import Model
-from phonebrand.bundle import STAGES, Step
+from phonebrand.bundle import Step
 from phonebrand.presets import default_bundle
 from phonebrand.samples import draw_phone
 from tests.support.pictures import LOOKS, encoded, write_labelled
@@ -21,7 +21,7 @@ def test_five_workers_agree_with_one_process_though_each_is_killed(paper_model, 
     copy = shutil.copytree(paper_model, tmp_path / "model")
     with up(tmp_path / "data", "--model", copy) as running:
         shutil.rmtree(copy)  # workers get it from the store
-        for stage in STAGES:
+        for stage in Model.load(paper_model).bundle.stages:
             jobs = [running.client.submit(file, lane="bulk") for file in files]
             running.part(f"worker {stage}").kill()
             verdicts = [running.client.wait(job, timeout=120).verdict for job in jobs]

@@ -13,7 +13,7 @@ from phonebrand_shared.settings import Settings
 from tests.support import compose
 
 BASE = compose.ROOT / "deploy" / "kubernetes"
-EVERY_STAGE = {*STAGES, "locate"}
+EVERY_STAGE = set(STAGES)
 
 
 def built(folder):

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from phonebrand_cli.commands.options import AsJson, ModelDir, ModelOut, OneJson, Photos
-from phonebrand_cli.commands.training import Seed
+from phonebrand_cli.commands.options import AsJson, ModelDir, ModelOut, OneJson, Photos, Seed
 
 if TYPE_CHECKING:
     from phonebrand.detector.labels import LabelledBoxes

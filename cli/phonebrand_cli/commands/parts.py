@@ -50,7 +50,7 @@ def gateway(
 @app.command()
 def worker(
     stages: Annotated[
-        list[str], typer.Argument(help="Any of embed, classify, detect, read and fuse; or all.")
+        list[str], typer.Argument(help="locate, embed, classify, detect, read, fuse; or all.")
     ],
     model: ModelDir = None,
     host: Host = None,

@@ -75,8 +75,8 @@ def up(
         ) as fleet,
     ):
         typer.echo(
-            f"The fleet is serving {fleet.model}, and {fleet.url}/docs describes its API. "
-            "In another shell:\n\n"
+            f"The fleet is serving {fleet.model}. Its console is at {fleet.url}, and "
+            f"{fleet.url}/docs describes its API. In another shell:\n\n"
             f"  export PHONEBRAND_URL={fleet.url}\n"
             f"  export PHONEBRAND_API_KEY=$(cat {shlex.quote(str(fleet.key_file))})\n"
             "  phonebrand submit --wait PHOTO...\n",

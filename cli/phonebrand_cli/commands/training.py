@@ -6,11 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from phonebrand.errors import PhonebrandError
-from phonebrand_cli.commands.options import Labelled, ModelDir, ModelOut, OneJson
+from phonebrand_cli.commands.options import Labelled, ModelDir, ModelOut, OneJson, Seed
 
 app = typer.Typer()
-
-Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result.")]
 
 
 @app.command()

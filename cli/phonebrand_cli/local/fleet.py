@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 from filelock import FileLock, Timeout
 
-from phonebrand.bundle import STAGES
+from phonebrand.bundle import STAGES, Bundle
 from phonebrand.errors import PhonebrandError
 from phonebrand.extras import require_paper
 from phonebrand.model import Model
@@ -59,7 +59,9 @@ def running_fleet(
         keys, key_file = Keys(fleet.store), settings.data_dir / _KEY_FILE
         _ensure_admin_key(keys, key_file)
 
-        workers = [STAGES] if single_worker else [(stage,) for stage in STAGES]
+        workers = (
+            [STAGES] if single_worker else _per_stage(fleet.serving(model.bundle), model.bundle)
+        )
         commands = [["gateway"], *(["worker", *served] for served in workers)]
         host = _DIALLED_AS.get(settings.host, settings.host)
         url = str(httpx.URL(scheme="http", host=host, port=port))
@@ -91,6 +93,14 @@ def temporary_fleet(
                 keys = Keys(Store(settings))
                 if key := keys.verify(key_file.read_text()):
                     keys.revoke(key.id)
+
+
+def _per_stage(*bundles: Bundle) -> list[tuple[str, ...]]:
+    """Until a model needs `locate`, it takes no process: `detect`'s worker stands by for it."""
+    if any("locate" in bundle.stages for bundle in bundles):
+        return [(stage,) for stage in STAGES]
+    others = (stage for stage in STAGES if stage != "locate")
+    return [(stage, "locate") if stage == "detect" else (stage,) for stage in others]
 
 
 def start_servers(supervisor: Supervisor, settings: Settings) -> Fleet:

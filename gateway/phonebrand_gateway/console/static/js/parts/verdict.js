@@ -8,6 +8,7 @@ const REASONS = {
   low_confidence: "The model is unsure.",
   lettering_disagrees: "The lettering and the picture disagree.",
   several_brands: "The lettering names several brands.",
+  several_phones: "There is more than one phone in the photo.",
   unclear_view: "This may not be a phone's back.",
   screen_side: "This is the screen. Turn the phone over.",
   no_phone: "There is no phone in the photo.",
