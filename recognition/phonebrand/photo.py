@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from phonebrand.errors import PhotoError
 from phonebrand.files import check_length, read_photo
+from phonebrand.tones import flattened, in_srgb
 
 MAX_PIXELS = 250_000_000
 WORKING_SIDE = 1024
@@ -61,23 +62,15 @@ def snapshot(source: Source) -> bytes | Image.Image:
 def check_header(file: IO[bytes]) -> None:
     """Refuse what a header alone shows to be unusable, without decoding any pixels."""
     with _faults_named():
-        _check_area(*_open(file).size)
+        _open(file)
 
 
 def upright_size(path: Path) -> tuple[int, int]:
     """As `decode` would give it, from the header where that is enough."""
     with path.open("rb") as file, _faults_named():
         image = _open(file)
-        if image.format not in (
-            "JPEG",
-            "MPO",
-            "BMP",
-            "GIF",
-            "WEBP",
-            "PNG",
-        ):  # others turn themselves
-            return decode(path, side=1).original_size
-        return _upright(image.size, _orientation(image))
+        is_turned_already = image.format == "TIFF"
+        return image.size if is_turned_already else _upright(image.size, _orientation(image))
 
 
 def _upright(size: tuple[int, int], orientation: int) -> tuple[int, int]:
@@ -102,12 +95,14 @@ def _open(file: IO[bytes]) -> Image.Image:
     file.seek(0)
     signature = file.read(16)
     try:
-        return Image.open(file, formats=FORMATS)
+        image = Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
         if any(accepts and accepts(signature) for _, accepts in map(Image.OPEN.get, FORMATS)):  # type: ignore[misc]
             raise OSError("its header is incomplete") from None
         message = f"The file is not a picture in a supported format ({', '.join(FORMATS)})."
         raise PhotoError("not_an_image", message) from None
+    _check_area(*image.size)
+    return image
 
 
 @contextmanager
@@ -146,11 +141,12 @@ def _working_copy(image: Image.Image, side: int) -> Photo:
     image.draft("RGB", (ceil(small[0] * _NEAR_ENOUGH), ceil(small[1] * _NEAR_ENOUGH)))
     small = min(small, image.size)
     image.load()
-    orientation = _orientation(image)
+    orientation, profile = _orientation(image), image.info.get("icc_profile")
     if (image.mode != "RGB" or image.has_transparency_data) and image.width > 4 * small[0]:
         # Thinned out first, because converting 250 megapixels would take gigabytes.
         image = image.resize((4 * small[0], 4 * small[1]), Image.Resampling.NEAREST)
-    image = _to_rgb(image).resize(small, Image.Resampling.BICUBIC, reducing_gap=2)
+    image = flattened(image).resize(small, Image.Resampling.BICUBIC, reducing_gap=2)
+    image = in_srgb(image, profile)
     # Only the orientation is kept, so that odd values in other tags cannot fail the turn.
     image.info = {}
     image.getexif().clear()
@@ -165,14 +161,3 @@ def _orientation(loaded: Image.Image) -> int:
         return int(loaded.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged metadata is no reason to refuse a whole picture
         return 1
-
-
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        # Pillow would clip these to white. Sensors seldom fill the range, so stretch it.
-        tones = np.asarray(image, np.float32).clip(0)
-        image = Image.fromarray((tones * (255 / (tones.max() or 1))).astype(np.uint8))
-    if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")

@@ -3,8 +3,9 @@ import struct
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
-from PIL import ImageDraw
+from PIL import Image, ImageDraw
 
 from phonebrand.samples import draw_phone
 
@@ -21,6 +22,24 @@ def encoded(image, kind="JPEG", **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def in_every_format(phone):
+    """One picture as people save it, by file name."""
+    cut_out = phone.convert("RGBA")
+    cut_out.paste((0, 0, 0, 0), (0, 0, 40, phone.height))
+    deep_grey = Image.fromarray(np.asarray(phone.convert("L"), np.uint16) * 257)
+    return {
+        "heic.jpg": encoded(phone, "HEIF", enc_params={"preset": "ultrafast"}),
+        "pair.MPO": encoded(phone, "MPO", save_all=True, append_images=[phone.rotate(90)]),
+        "cmyk.jpeg": encoded(phone.convert("CMYK")),
+        "grey16.png": encoded(deep_grey, "PNG"),
+        "palette.png": encoded(phone.quantize(), "PNG"),
+        "cut-out.png": encoded(cut_out, "PNG"),
+        "a.webp": encoded(phone, "WEBP"),
+        "a.avif": encoded(phone, "AVIF", speed=10),
+        "a.tiff": encoded(phone, "TIFF", compression="tiff_lzw"),
+    }
 
 
 def png_claiming(width, height):
