@@ -81,11 +81,7 @@ class Watcher:
         return journal
 
     def _scan(self, journal: sqlite3.Connection) -> None:
-        stamps = {}
-        with suppress(FileNotFoundError):  # a subfolder went while it was searched
-            stamps = {
-                path: stamp for path in search_folder(self._folder) if (stamp := _stamp(path))
-            }
+        stamps = {path: stamp for path in search_folder(self._folder) if (stamp := _stamp(path))}
         if stamps:  # an empty folder may be a mount that is away
             for gone in self._handled.keys() - stamps.keys():
                 journal.execute("DELETE FROM sent WHERE name = ?", [self._name(gone)])

@@ -3,6 +3,7 @@
 import os
 import tomllib
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -60,11 +61,15 @@ def extended(catalogue: Catalogue, additions: Catalogue, source: object) -> Cata
 
 def parse_catalogue(tables: object, source: object) -> Catalogue:
     try:
-        return TypeAdapter(Catalogue).validate_python(tables)
+        catalogue = TypeAdapter(Catalogue).validate_python(tables)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise CatalogueError(f"{source}: {where}: {first['msg']}") from None
+    if isinstance(tables, dict) and len(catalogue) < len(tables):
+        twice = Counter(key.strip().lower() for key in tables).most_common(1)[0][0]
+        raise CatalogueError(f"{source}: {twice} has two tables, in different letter case")
+    return catalogue
 
 
 def _read(path: Path) -> Catalogue:
@@ -72,6 +77,8 @@ def _read(path: Path) -> Catalogue:
         return parse_catalogue(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
     except UnicodeDecodeError:
         raise CatalogueError(f"{path}: TOML must be saved as UTF-8") from None
+    except RecursionError:
+        raise CatalogueError(f"{path}: it is nested too deeply") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise CatalogueError(f"{path}: {error}") from None
 

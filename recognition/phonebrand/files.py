@@ -1,7 +1,9 @@
 """Finds and reads the photo files that a user names."""
 
 import os
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path, PurePath
 
 from phonebrand.errors import PhonebrandError, PhotoError
@@ -10,6 +12,11 @@ MAX_BYTES = 100_000_000
 _SUFFIXES = {
     ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo",
     ".png", ".tif", ".tiff", ".webp",
+}  # fmt: skip
+_LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"}
+# Hidden by their own systems. They hold thumbnails and deleted photos, or cannot be read.
+_SYSTEM_FOLDERS = {
+    "$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found", "system volume information",
 }  # fmt: skip
 
 
@@ -45,17 +52,47 @@ def display_name(path: str | os.PathLike[str]) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
+def spelled(name: str) -> str:
+    """One spelling, whatever the letter case and however a system composes accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def is_photo_name(name: str | PurePath) -> bool:
     return PurePath(name).suffix.lower() in _SUFFIXES
 
 
+def is_litter(path: str | PurePath) -> bool:
+    """A file that a desktop leaves among photos."""
+    name = PurePath(path).name.lower()
+    return name in _LITTER or name.startswith("._")
+
+
 def is_hidden(relative: str | PurePath) -> bool:
-    return any(part.startswith(".") for part in PurePath(relative).parts)
+    return any(map(_is_hidden_name, PurePath(relative).parts))
 
 
 def search_folder(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if is_photo_name(path) and not path.is_dir() and not is_hidden(path.relative_to(folder))
-    )
+    """Its photos, and any subfolder that cannot be read, so that it gets an error too."""
+    faults: list[OSError] = []
+    photos = list(filter(is_photo_name, files_below(folder, faults.append)))
+    closed = [Path(fault.filename) for fault in faults if isinstance(fault, PermissionError)]
+    return sorted(photos + closed)
+
+
+def files_below(folder: Path, on_fault: Callable[[OSError], None]) -> Iterator[Path]:
+    """Those not hidden. Linked folders come last, and give only what has not been found."""
+    tops, seen = [folder], set(folder.resolve().parents)
+    for top in tops:
+        for name, folders, files in os.walk(top, onerror=on_fault):
+            parent = Path(name)
+            if (real := parent.resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(filterfalse(_is_hidden_name, folders))
+            tops += filter(os.path.islink, map(parent.joinpath, folders))
+            yield from map(parent.joinpath, filterfalse(_is_hidden_name, files))
+
+
+def _is_hidden_name(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS

@@ -34,6 +34,7 @@ def test_a_make_that_gets_a_key_leaves_other(toml):
         ('[jolla]\nwords = "Jolla"', "jolla.words"),
         ('[jolla]\nparent = "sailfish"', "not another brand"),
         ('[jolla]\nwords = ["REDMI"]', "both xiaomi's and jolla's"),
+        ("[Jolla]\n[jolla]", "jolla has two tables"),
         ("[jolla", "line 1|end of document"),
     ],
 )

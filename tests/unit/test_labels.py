@@ -30,6 +30,7 @@ def read(tmp_path):
         "\ufeffFile;Brand\r\nin\\a 1.jpg;iPhone\r\n;\r\n\r\nin\\华.jpg;华为\r\n",
         'Phones, May\n\nnote,BRAND ,file\n"x, y",Apple,"in/a 1.jpg"\n, HUAWEI , in/华.jpg',
         "sep=\t\nfile\tbrand\nC:\\Users\\li\\in\\a 1.jpg\tapple\n./in/华.jpg\thuawei\n",
+        "file,brand\nIN/A 1.JPG,apple\n/Users/li/may/in/华.jpg,huawei\n",
     ],
 )
 def test_a_table_as_people_save_it(read, content):
@@ -46,6 +47,7 @@ def test_a_table_as_people_save_it(read, content):
         ("file,brand\nin/华.jpg,华为\n".encode("gbk"), "UTF-8"),
         ("file,brand\nin/a 1.jpg,samsnug\n", "Did you mean samsung"),
         ("file,brand\nin/a 1.jpg,#N/A\n", "not a brand's name"),
+        ('file,brand\nin/a 1.jpg,"Apple, Samsung"\n', "several brands"),
         ("file,brand\nin/a 1.jpg,3\n", "not a brand's name"),
     ],
 )
@@ -59,8 +61,32 @@ def test_labels_are_matched_through_the_catalogue():
         "Others": "other", "Mi": "xiaomi", "Redmi Note 8": "xiaomi", "One Plus": "oneplus",
         "nubia": "zte", "Pixel": "google", "HTC": "htc", "Black Shark": "black shark",
         "blackshark": "black shark", "Mi 10": "xiaomi", "Pixel 7a": "google", "其他品牌": "other",
+        "One+": "oneplus", "mi9": "xiaomi", "Infinix Hot 10": "infinix", "Galaxy S21+": "samsung",
+        "Lava": "lava", "HP": "hp", "酷派": "酷派",
     }  # fmt: skip
     assert brand_keys(expected, CATALOGUE, "here") == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "meant"),
+    [
+        ("Huwai", "huawei"),
+        ("Readmi Note 8", "xiaomi"),
+        ("GL", "lg"),
+        ("华伟", "asus or huawei"),
+        ("Infinx", "infinix"),
+        ("othre", "other"),
+    ],
+)
+def test_a_mistyped_brand_gets_a_suggestion(label, meant):
+    with pytest.raises(DataError, match=rf"Did you mean {meant}\?"):
+        brand_keys([label], CATALOGUE, "here")
+
+
+def test_a_name_is_found_however_its_accents_are_composed(read, tmp_path):
+    (tmp_path / "in" / "caf\u00e9.jpg").touch()
+    [(path, _)] = read("file,brand\nin/cafe\u0301.jpg,apple")
+    assert (tmp_path / path).exists()
 
 
 def test_a_slip_in_a_new_brand_s_name_is_caught_too():

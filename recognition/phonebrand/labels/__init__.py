@@ -5,7 +5,7 @@ from pathlib import Path
 
 from phonebrand.brands import Catalogue
 from phonebrand.errors import DataError
-from phonebrand.files import find_photos
+from phonebrand.files import find_photos, is_photo_name
 from phonebrand.labels.names import brand_keys
 from phonebrand.labels.table import read_table
 
@@ -26,8 +26,9 @@ def read_labels(data: Path, catalogue: Catalogue) -> list[Example]:
 
 def _read_folders(data: Path) -> list[tuple[Path, str]]:
     labelled = []
-    linked = [path for path in data.iterdir() if path.is_symlink() and path.is_dir()]
-    for photo in find_photos([data, *sorted(linked)]):
+    for photo in find_photos([data]):
+        if not is_photo_name(photo):
+            raise DataError(f"{photo} cannot be read: permission denied.")
         label, *inside = photo.relative_to(data).parts
         if not inside:
             raise DataError(f"{photo} has no brand: move it into a folder named for one.")

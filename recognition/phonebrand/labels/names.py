@@ -12,6 +12,8 @@ from phonebrand.errors import DataError
 from phonebrand.read.lexicon import Lexicon
 
 _FAMILY = re.compile(r"\w+ ([A-Za-z]{5,})")
+_WORD = re.compile(r"[^\W\d_]+")
+_SEVERAL = re.compile(r"[,;/&|+、]| (?:and|or) ", re.IGNORECASE)
 _OTHER = ("others", "otherbrand", "otherbrands", "misc", "其他", "其它", "其他品牌")
 _NO_LABEL = re.compile(r"#.*|n/?a|nan|none|null|unknown|unlabell?ed|未知|[\W\d]*", re.IGNORECASE)
 
@@ -28,21 +30,24 @@ def brand_keys(labels: Iterable[str], catalogue: Catalogue, source: object) -> d
     }
     names |= {spelling(word): key for key, brand in listed.items() for word in brand.words}
     names |= {spelling(key): key for key in catalogue} | dict.fromkeys(_OTHER, "other")
-    unlisted_makes = set(map(spelling, catalogue["other"].words))
+    names = {spelling(make): new_key(make) for make in catalogue["other"].words} | names
     lexicon = Lexicon(listed)
 
     keys = {}
     for label, _ in Counter(labels).most_common():  # so that the rarer spelling is the slip
-        name = spelling(label)
-        if not name or _NO_LABEL.fullmatch(label):
+        name = spelling(re.sub(r"\+$", "plus", label))  # "One+"
+        if not spelling(label) or _NO_LABEL.fullmatch(label):
             raise DataError(f"{source}: {label!r} is not a brand's name. Use one, or `other`.")
         if name not in names:
             match = lexicon.match(label)
+            first = spelling(next(iter(_WORD.findall(label)), ""))
             if match and match.strength == 1:  # such as "Redmi Note 8"
                 names[name] = match.brand
-            elif (first := spelling(label.split()[0])) in names:  # such as "Mi 10"
+            elif len({names.get(spelling(part)) for part in _SEVERAL.split(label)} - {None}) > 1:
+                raise DataError(f"{source}: {label!r} names several brands. A photo has one.")
+            elif first in names:  # such as "Mi 10"
                 names[name] = names[first]
-            elif name not in unlisted_makes and (meant := _nearest(name, names)):
+            elif meant := _nearest(name, names) or (len(first) > 3 and _nearest(first, names)):
                 raise DataError(
                     f"{source}: there is no brand {label!r}. Did you mean {meant}? If it is "
                     "a new brand, list it in the file that PHONEBRAND_BRANDS_FILE names."
@@ -57,7 +62,13 @@ def new_key(name: str) -> str:
     return re.sub(r"\W+", " ", unicodedata.normalize("NFKC", name)).strip().lower()
 
 
-def _nearest(name: str, names: Mapping[str, str]) -> str | None:
-    nearest = min(names, key=lambda known: OSA.distance(name, known))
-    most_edits = 2 if len(name) >= 6 else 1 if len(name) >= 3 else 0
-    return names[nearest] if OSA.distance(name, nearest) <= most_edits else None
+def _nearest(name: str, names: Mapping[str, str]) -> str:
+    slips = {known: OSA.distance(name, known) for known in names if _is_slip(name, known)}
+    nearest = {names[known] for known, edits in slips.items() if edits == min(slips.values())}
+    return " or ".join(sorted(nearest))
+
+
+def _is_slip(name: str, known: str) -> bool:
+    if len(name) < 3 and name.isascii():  # one edit would turn any two letters into "LG" or "Mi"
+        return name == known[::-1]
+    return OSA.distance(name, known) <= (2 if max(len(name), len(known)) >= 6 else 1)

@@ -2,11 +2,16 @@
 
 import csv
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from phonebrand.brands import spelling
 from phonebrand.errors import DataError
+from phonebrand.files import MAX_BYTES, spelled
 
 _COLUMNS = ("file", "brand")
 
@@ -14,6 +19,8 @@ _COLUMNS = ("file", "brand")
 def read_table(table: Path) -> list[tuple[Path, str]]:
     """Each row's photo and label. Relative paths start from the table's folder."""
     try:
+        if table.stat().st_size > MAX_BYTES:  # such as the archive of the photos
+            raise DataError(f"{table} is over {MAX_BYTES // 10**6} MB. Give a folder or a table.")
         lines = table.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         rows = list(_rows(lines, table))
     except UnicodeDecodeError:
@@ -22,7 +29,8 @@ def read_table(table: Path) -> list[tuple[Path, str]]:
         raise DataError(f"{table}: {getattr(error, 'strerror', error)}") from None
     if not rows:
         raise DataError(f"{table} has no rows under its header.")
-    return [(_locate(file, table.parent), label) for file, label in rows]
+    entries = cache(_entries)
+    return [(_locate(file, table.parent, entries), label) for file, label in rows]
 
 
 def _rows(lines: list[str], table: Path) -> Iterator[tuple[str, str]]:
@@ -51,10 +59,27 @@ def _header(lines: list[str], table: Path) -> tuple[int, str, list[int]]:
     raise DataError(f"{table} needs a header with the columns `file` and `brand`, in UTF-8.")
 
 
-def _locate(file: str, folder: Path) -> Path:
-    """A Windows path from another machine is found by its longest ending that is in `folder`."""
+def _locate(file: str, folder: Path, entries: Callable[[Path], dict[str, Path]]) -> Path:
+    """A full path from another machine is found by its longest ending that is in `folder`."""
+
+    def respelt(parts: tuple[str, ...]) -> Path:
+        """Windows ignores letter case, and macOS how accents are composed."""
+        path = folder
+        for part in parts:
+            exact = path / part
+            path = exact if os.path.lexists(exact) else entries(path).get(spelled(part), exact)
+        return path
+
     written = PureWindowsPath(file)
+    starts = range(1, len(written.parts)) if written.anchor else [0]
     given = folder / written.as_posix()
-    endings = (folder.joinpath(*written.parts[n:]) for n in range(1, len(written.parts)))
-    candidates = [folder / file, given, *(endings if written.drive else ())]
+    candidates = chain([folder / file, given], (respelt(written.parts[n:]) for n in starts))
     return next(filter(os.path.exists, candidates), given)
+
+
+def _entries(folder: Path) -> dict[str, Path]:
+    """By spelling, but for names that share theirs."""
+    with suppress(OSError, ValueError):
+        names = Counter(spelled(path.name) for path in folder.iterdir())
+        return {name: path for path in folder.iterdir() if names[name := spelled(path.name)] == 1}
+    return {}
