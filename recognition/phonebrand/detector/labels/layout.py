@@ -1,76 +1,99 @@
 """Where a data folder keeps things: the photo that a label file means, and each photo's split."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from phonebrand.detector.labels.sheet import LabelFault, Sheet, Split
-from phonebrand.files import is_hidden, is_photo_name
+from phonebrand.errors import DataError
+from phonebrand.files import files_below, is_photo_name
+from phonebrand.files import spelled as spelled
 
 _SPLITS: dict[str, Split] = {
     "train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val",
     "test": "test", "testing": "test",
 }  # fmt: skip
+_PHOTO_FOLDERS = {"images", "image", "img", "imgs", "jpegimages", "photos"}
+# What may stand beside a split's word in a folder's name. `test_tubes` is no split.
+_FILLERS = _PHOTO_FOLDERS | {"annotations", "data", "labels", "obj", "set"}
 
-
-def spelled(name: str) -> str:
-    """One spelling, whatever the letter case and however a system composes accents."""
-    return unicodedata.normalize("NFC", name).casefold()
+Parts = tuple[str, ...]
 
 
 class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.files = sorted(
-            path
-            for path in root.rglob("*")
-            if not is_hidden(path.relative_to(root)) and path.is_file()
-        )
+        self.files = sorted(files_below(root, _refuse), key=lambda path: path.parts)
         self.photos = [path for path in self.files if is_photo_name(path)]
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_ending: dict[Parts, list[Path]] = defaultdict(list)
         for photo in self.photos:
-            self._by_stem[spelled(photo.stem)].append(photo)
-        self._listed = {
-            _stem(line.strip()): split
-            for file in self.ending(".txt")
-            if (split := _SPLITS.get(file.stem.lower()))
-            for line in file.read_text("utf-8-sig", "replace").splitlines()
-        }
+            for ending in _endings("/".join(self._below(photo))):
+                self._by_ending[ending].append(photo)
 
     def ending(self, suffix: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() == suffix]
 
     def has_photo_named_as(self, file: Path) -> bool:
-        return spelled(file.stem) in self._by_stem
+        return bool(self._named(file.stem))
 
     def photo_of(self, sheet: Sheet) -> Path | None:
         """Of several with that name, the one whose path is most like the label's."""
+        own = self._folder_split(sheet.file)
         for name in sheet.photo_names:
-            if candidates := self._by_stem.get(_stem(name)):
-                written = (
-                    part for each in sheet.photo_names for part in PureWindowsPath(each).parts
-                )
-                return self._nearest(candidates, sheet.file, written)
+            # Splits often number their photos alike, so another split's is not the missing one.
+            if found := [
+                photo
+                for photo in self._named(name)
+                if not own or self._folder_split(photo) in (own, None)
+            ]:
+                return found[0] if len(found) == 1 else self._nearest(found, sheet)
         return None
 
-    def split_of(self, path: Path) -> Split | None:
-        """By a folder such as `val` or `train2017`, or by a list such as VOC's `train.txt`."""
-        for folder in path.relative_to(self.root).parts[:-1]:
-            if split := _SPLITS.get(re.sub(r"\d+$", "", folder.lower())):
-                return split
-        return self._listed.get(spelled(path.stem))
+    def split_of(self, photo: Path, label_file: Path) -> Split | None:
+        """By `instances_val.json`, a folder such as `train2017`, or a list such as `train.txt`."""
+        return (
+            _split_of_coco(label_file.name)
+            or self._folder_split(photo)
+            or self._folder_split(label_file)
+            or self._listed.get(photo)
+        )
 
-    def _nearest(self, candidates: list[Path], file: Path, written: Iterable[str]) -> Path:
-        if len(candidates) == 1:
-            return candidates[0]
-        near = set(map(spelled, [*file.relative_to(self.root).parent.parts, *file.stem.split("_")]))
-        named = set(map(spelled, written))
+    @cached_property
+    def _listed(self) -> dict[Path, Split]:
+        lists = [file for file in self.ending(".txt") if file.stem.lower() in _SPLITS]
+        # VOC's ImageSets also has lists for other tasks, which part the photos in other ways.
+        lists = [file for file in lists if file.parent.name == "Main"] or lists
+        return {
+            photo: split
+            for split in ("test", "val", "train")  # a photo that is taught is not held out
+            for file in lists
+            if _SPLITS[file.stem.lower()] == split
+            for line in file.read_text("utf-8-sig", "replace").splitlines()
+            for photo in self._named(line)
+        }
 
-        def likeness(photo: Path) -> tuple[int, int, int]:
-            parts = set(map(spelled, photo.relative_to(self.root).parts))
-            return len(parts & near), len(parts & named), -len(parts)
+    def _named(self, written: str) -> list[Path]:
+        """The photos whose paths share the longest ending with one from any machine."""
+        if not self.photos:
+            return []
+        return next(filter(None, map(self._by_ending.get, _endings(written))), [])
+
+    def _below(self, path: Path) -> Parts:
+        return path.parts[len(self.root.parts) :]
+
+    def _folder_split(self, path: Path) -> Split | None:
+        return next(filter(None, map(_split_of_folder, self._below(path)[:-1])), None)
+
+    def _nearest(self, candidates: list[Path], sheet: Sheet) -> Path:
+        near = set(map(spelled, [*self._below(sheet.file)[:-1], *sheet.file.stem.split("_")]))
+        named = {part for name in sheet.photo_names for part in _parts(name)}
+        split = _split_of_coco(sheet.file.name) or self._folder_split(sheet.file)
+
+        def likeness(photo: Path) -> tuple[int, ...]:
+            parts = set(map(spelled, self._below(photo)))
+            shared = (len(parts & each) for each in (near, named, _PHOTO_FOLDERS))
+            return self._folder_split(photo) == split, *shared, -len(parts)
 
         best, second = sorted(candidates, key=likeness, reverse=True)[:2]
         if likeness(best) == likeness(second):
@@ -78,7 +101,32 @@ class Layout:
         return best
 
 
-def _stem(written: str) -> str:
-    """A label may name its photo by a Windows path, and without an extension."""
-    path = PureWindowsPath(written)
-    return spelled(path.stem if is_photo_name(path) else path.name)
+def _parts(written: str) -> list[str]:
+    return re.split(r"[/\\]+", spelled(written.strip()))
+
+
+def _endings(written: str) -> list[Parts]:
+    """Longest first, and without the extension, which labels often lack or have wrong."""
+    *folders, name = _parts(written)
+    parts = (*folders, name.rpartition(".")[0] if is_photo_name(name) else name)
+    return [parts[start:] for start in range(len(parts))]
+
+
+@lru_cache
+def _split_of_folder(name: str) -> Split | None:
+    words = _words(name) - _FILLERS
+    return _SPLITS.get(words.pop()) if len(words) == 1 else None
+
+
+@lru_cache
+def _split_of_coco(name: str) -> Split | None:
+    splits = {_SPLITS[word] for word in _words(name) & _SPLITS.keys()}
+    return splits.pop() if len(splits) == 1 and name.lower().endswith(".json") else None
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", name.lower()))
+
+
+def _refuse(error: OSError) -> None:
+    raise DataError(f"{error.filename} cannot be read: {error.strerror}.")

@@ -1,19 +1,18 @@
 """Pascal VOC: an XML file for each photo."""
 
+from contextlib import suppress
+from itertools import accumulate
+from math import isfinite
 from pathlib import Path
 from xml.etree import ElementTree
 
-from phonebrand.detector.labels.sheet import LabelFault, Sheet
+from phonebrand.detector.labels.sheet import LabelFault, OtherFormat, Sheet
+
+_DEEPEST = 32
 
 
 def read(file: Path) -> list[Sheet]:
-    try:
-        root = ElementTree.parse(file).getroot()
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise LabelFault(f"it is not well-formed XML in UTF-8 ({error})") from None
-    if root.tag == "annotations":
-        raise LabelFault("it is in CVAT's own format. Export Pascal VOC, COCO or YOLO")
-    if root.tag != "annotation":
+    if (root := _annotation(file)) is None:
         return []
     # The file's own name first: renaming a pair leaves the old name inside.
     names = [file.stem, *filter(None, [root.findtext("filename", "").strip()])]
@@ -30,9 +29,27 @@ def read(file: Path) -> list[Sheet]:
     return [sheet]
 
 
+def _annotation(file: Path) -> ElementTree.Element | None:
+    """None for XML about something else, which is not read beyond its first tag."""
+    try:
+        with file.open("rb") as source:
+            events = ElementTree.iterparse(source, ("start", "end"))
+            root: ElementTree.Element = next(events)[1]
+            if root.tag == "annotations":
+                raise OtherFormat("CVAT")
+            if root.tag != "annotation":
+                return None
+            depths = accumulate(1 if event == "start" else -1 for event, _ in events)
+            if any(depth > _DEEPEST for depth in depths):
+                raise LabelFault("it is nested too deeply")
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise LabelFault(f"it is not well-formed XML in UTF-8 ({error})") from None
+    return root
+
+
 def _number(element: ElementTree.Element, path: str, default: str = "") -> float:
     text = element.findtext(path, "").strip() or default
-    try:
-        return float(text)
-    except ValueError:
-        raise LabelFault(f"{path} is {repr(text) if text else 'missing'}, not a number") from None
+    with suppress(ValueError):
+        if isfinite(number := float(text)):
+            return number
+    raise LabelFault(f"{path} is {repr(text) if text else 'missing'}, not a number")

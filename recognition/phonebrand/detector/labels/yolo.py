@@ -1,70 +1,68 @@
-"""YOLO: a text file for each photo, with a row for each box or polygon, and a list of classes."""
+"""YOLO: a text file for each photo, with a row for each box or polygon."""
 
-from collections.abc import Iterable
+import re
+from math import isfinite
 from pathlib import Path
 
-import yaml
-
-from phonebrand.detector.labels.sheet import LabelFault, Repairs, Sheet
+from phonebrand.detector.labels.sheet import Corners, LabelFault, Repairs, Sheet
 
 Classes = dict[int, str]
 
 _FAR_OUTSIDE = 2  # times the photo's side
+_ROW = re.compile(r"\s*\d+([ \t]+-?[\d.,][\d.,e-]*){4}")
 
 
-def is_class_list(file: Path) -> bool:
-    suffix = file.suffix.lower()
-    return suffix in (".yaml", ".yml", ".names", ".labels") or file.name.lower() == "classes.txt"
-
-
-def read_classes(file: Path) -> Classes:
-    """Empty for a YAML file about something else."""
-    if file.suffix.lower() not in (".yaml", ".yml"):
-        names = [line.strip() for line in _text(file).rstrip().splitlines()]
-        return {number: name for number, name in enumerate(names) if name}
-    try:
-        content = yaml.load(file.read_bytes(), yaml.BaseLoader)  # so that a class `no` stays text
-        listed = content.get("names", []) if isinstance(content, dict) else []
-        if isinstance(listed, str):
-            raise ValueError("`names` is not a list")
-        numbered: Iterable[tuple[int, str]] = (
-            listed.items() if isinstance(listed, dict) else enumerate(listed)
-        )
-        return {int(number): str(name).strip() for number, name in numbered}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise LabelFault(
-            f"its class names cannot be read: {' '.join(str(error).split())}"
-        ) from None
+def starts_with_a_row(file: Path) -> bool:
+    """Tells the labels of a missing photo from notes."""
+    with file.open(encoding="utf-8-sig", errors="replace") as text:
+        return bool(_ROW.match(text.read(200)))
 
 
 def read(file: Path, classes: Classes, repairs: Repairs) -> list[Sheet]:
-    """Without a list of classes, their numbers are their names."""
     sheet = Sheet(file, [file.stem], are_fractions=True)
-    for number, line in enumerate(_text(file).splitlines(), start=1):
+    for number, line in enumerate(text_of(file).splitlines(), start=1):
         if not line.strip():
             continue
         try:
-            index, *values = map(float, line.split())
-        except ValueError:
-            raise LabelFault(f"line {number} is not numbers between spaces") from None
-        if not index.is_integer() or index < 0 or (classes and index not in classes):
-            raise LabelFault(f"line {number} has class {index:g}, which is not in the class list")
-        if max(values, default=0) > _FAR_OUTSIDE:
-            raise LabelFault(f"line {number} is in pixels, not in fractions of the photo")
-        if len(values) == 4:
-            x, y, width, height = values
-            box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-        elif len(values) >= 6 and len(values) % 2 == 0:
-            box = (min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2]))
-            repairs["polygons, made boxes"] += 1
-        else:
-            raise LabelFault(f"line {number} has {len(values)} coordinates: no box and no polygon")
-        sheet.add(classes.get(int(index), str(int(index))), box)
+            index, *values = _numbers(line)
+            sheet.add(_name(index, classes), _box(values))
+        except LabelFault as fault:
+            raise LabelFault(f"line {number} {fault}") from None
+        repairs["polygons, made boxes"] += len(values) > 4
+        repairs["rows with decimal commas, read as points"] += "," in line
+        repairs["boxes without a class list, named by number"] += not classes
     return [sheet]
 
 
-def _text(file: Path) -> str:
+def text_of(file: Path) -> str:
     try:
         return file.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise LabelFault("it is not UTF-8 text. Save it as UTF-8") from None
+
+
+def _numbers(line: str) -> list[float]:
+    try:
+        numbers = list(map(float, line.replace(",", ".").split()))
+    except ValueError:
+        numbers = []
+    if not (numbers and all(map(isfinite, numbers))):
+        raise LabelFault("is not numbers between spaces")
+    return numbers
+
+
+def _name(index: float, classes: Classes) -> str:
+    if not index.is_integer() or index < 0 or (classes and index not in classes):
+        raise LabelFault(f"has class {index:g}, which is not in the class list")
+    return classes.get(int(index), str(int(index)))
+
+
+def _box(values: list[float]) -> Corners:
+    if len(values) < 4 or len(values) % 2:
+        raise LabelFault(f"has {len(values)} coordinates: no box and no polygon")
+    if max(values) > _FAR_OUTSIDE:
+        raise LabelFault("is in pixels, not in fractions of the photo")
+    if len(values) > 4:
+        return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+    x, y, width, height = values
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
