@@ -21,6 +21,7 @@ from phonebrand_gateway import (
     review,
 )
 from phonebrand_gateway.auth import Doorkeeper
+from phonebrand_gateway.bodies import BodyLimits
 from phonebrand_gateway.context import Context
 from phonebrand_gateway.intake import LISTING_SECONDS, Intake
 from phonebrand_gateway.serving import Serving
@@ -63,5 +64,6 @@ def create_app(settings: Settings, built_in: Bundle) -> FastAPI:
     for routes in (jobs, photos, drops, batches, review, monitoring, overview, console):
         app.include_router(routes.router)
     console.mount(app)
+    app.add_middleware(BodyLimits)
     problems.answer_errors_as_problems(app)
     return app

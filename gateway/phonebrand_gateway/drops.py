@@ -1,10 +1,12 @@
 """Presigned uploads, straight to the incoming bucket."""
 
+import unicodedata
 import uuid
 
 from fastapi import APIRouter
 from pydantic import Field
 
+from phonebrand.files import is_litter
 from phonebrand.verdict import Record
 from phonebrand_gateway.auth import Submitter
 from phonebrand_gateway.context import Gateway
@@ -31,7 +33,11 @@ def presign(gateway: Gateway, caller: Submitter, request: UploadRequest | None =
     if not fleet.settings.accept_drops:
         raise Problem(404, "not_found", "This fleet takes no bucket drops.")
     name = relative_path(request.name or uuid.uuid4().hex)
+    if {"Cc", "Cs"} & set(map(unicodedata.category, name)):
+        raise Problem(422, "invalid_name", "A name is Unicode text, without control characters.")
     if len(name.encode()) > _LONGEST_BYTES:
         raise Problem(422, "invalid_name", f"A name has at most {_LONGEST_BYTES} bytes.")
+    if is_litter(name):
+        raise Problem(422, "invalid_name", "A drop of that name is discarded as a system file.")
     incoming = Incoming(fleet.store, fleet.settings)
     return incoming.presign(caller.acting_for(request.kiosk), name, request.reference)

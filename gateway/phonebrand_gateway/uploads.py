@@ -7,9 +7,9 @@ from typing import Any
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
-from starlette.types import Message
 
 from phonebrand.files import check_length
+from phonebrand_gateway.bodies import limit_by
 from phonebrand_gateway.problems import Problem
 
 _FORM_OVERHEAD = 64_000
@@ -31,7 +31,7 @@ DOCUMENTED: dict[str, Any] = {
 
 @asynccontextmanager
 async def received_photo(request: Request) -> AsyncIterator[UploadFile]:
-    request = _limited(request)
+    limit_by(request, lambda length: check_length(length - _FORM_OVERHEAD))
     if request.headers.get("Content-Type", "").lower().startswith("multipart/form-data"):
         async with request.form(max_files=1, max_fields=16) as form:
             values = [value for _, value in form.multi_items()]
@@ -45,18 +45,3 @@ async def received_photo(request: Request) -> AsyncIterator[UploadFile]:
             async for chunk in request.stream():
                 await upload.write(chunk)
             yield upload
-
-
-def _limited(request: Request) -> Request:
-    """Starlette's own limit answers in plain text, where clients expect a problem document."""
-    check_length(int(request.headers.get("Content-Length", 0)) - _FORM_OVERHEAD)
-    received = 0
-
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        check_length(received - _FORM_OVERHEAD)
-        return message
-
-    return Request(request.scope, receive)

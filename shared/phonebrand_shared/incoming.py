@@ -10,7 +10,7 @@ from minio.datatypes import PostPolicy
 from minio.versioningconfig import VersioningConfig
 from pydantic import Field
 
-from phonebrand.files import MAX_BYTES
+from phonebrand.files import MAX_BYTES, is_litter
 from phonebrand.verdict import Record
 from phonebrand_shared.layout import Place
 from phonebrand_shared.results import result_key
@@ -26,7 +26,7 @@ class Drop:
     key: str
     version: str
     at: datetime
-    is_file: bool  # not a delete marker, or a folder's placeholder
+    is_file: bool  # not a delete marker, a folder's placeholder, or a synced folder's litter
 
 
 class Upload(Record):
@@ -64,7 +64,7 @@ class Incoming:
             ):
                 key = str(entry.object_name)
                 if entry.last_modified:
-                    is_file = not (entry.is_delete_marker or key.endswith("/"))
+                    is_file = not (entry.is_delete_marker or key.endswith("/") or is_litter(key))
                     yield Drop(key, entry.version_id or "null", entry.last_modified, is_file)
 
     def announced_keys(self) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """Writes a batch's manifest, a page at a time: from a prefix, or from an earlier batch."""
 
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
 
 from phonebrand.files import is_hidden, is_photo_name
 from phonebrand.verdict import Failure
@@ -12,6 +12,8 @@ from phonebrand_shared.batches.record import StoredBatch, job_id, number_of
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.layout import Place, is_the_fleet_s
 from phonebrand_shared.store import StoreRefused
+
+_EXTENSION = re.compile(r"\.(?!\d+$)\w{1,10}$")  # not the end of 1714567890.25 or 2024.05.01-7
 
 
 def needs_listing(batch: StoredBatch) -> bool:
@@ -88,6 +90,6 @@ def _objects(fleet: Fleet, batch: StoredBatch, after: str) -> Iterator[Entry | N
             yield Entry(name=name)
         elif not (key.endswith("/") or (is_own_bucket and is_the_fleet_s(key))):
             # Keys are often bare ids, so one without an extension is taken for a photo.
-            may_be_photo = is_photo_name(key) or not PurePosixPath(key).suffix
+            may_be_photo = is_photo_name(key) or not _EXTENSION.search(key)
             below_prefix = key[batch.prefix.rfind("/") + 1 :]
             yield Entry(name=name) if may_be_photo and not is_hidden(below_prefix) else None
