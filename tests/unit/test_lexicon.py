@@ -1,17 +1,24 @@
+import string
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from phonebrand.brands import load_catalogue
+from phonebrand.brands import load_catalogue, spelling
 from phonebrand.presets import default_bundle
 from phonebrand.read.lexicon import Lexicon
 from phonebrand.read.masking import mask_numbers
 
-LEXICON = Lexicon(load_catalogue())
+CATALOGUE = load_catalogue()
+LEXICON = Lexicon(CATALOGUE)
+WORDS = [(word, key) for key, brand in CATALOGUE.items() for word in brand.words]
+NEUTRAL = st.lists(st.sampled_from(["Designed by", "5G", "AI CAMERA", "48MP", "CE", "Pro", "™"]))
+CLEAR = default_bundle().thresholds.clear_lettering
+SEEDED = settings(derandomize=True, deadline=None)
 
 
 def test_every_word_of_the_catalogue_finds_its_own_brand():
-    for key, brand in load_catalogue().items():
+    for key, brand in CATALOGUE.items():
         for word in brand.words:
             assert LEXICON.match(word.upper()).brand == key, word
 
@@ -51,9 +58,45 @@ def test_other_text_matches_nothing(text):
     assert LEXICON.match(text) is None
 
 
+@SEEDED
+@given(st.text())
+def test_any_text_names_a_listed_brand_or_none(text):
+    match = LEXICON.match(text)
+    assert match is None or (match.brand in CATALOGUE and 0 < match.strength <= 1)
+
+
+@SEEDED
+@given(st.sampled_from(WORDS), st.text(string.ascii_letters + string.digits + " -", max_size=12))
+def test_letter_case_and_width_change_nothing(listed, rest):
+    text = f"{listed[0]} {rest}"
+    wide = text.translate({code: code + 0xFEE0 for code in range(0x21, 0x7F)})
+    assert LEXICON.match(text) == LEXICON.match(text.swapcase()) == LEXICON.match(wide)
+
+
+@SEEDED
+@given(NEUTRAL, st.sampled_from([each for each in WORDS if len(each[0]) > 2]), NEUTRAL)
+def test_a_word_is_found_among_other_lettering(before, listed, after):
+    word, brand = listed
+    assert LEXICON.match(" ".join([*before, word, *after])).brand == brand
+
+
+@SEEDED
+@given(
+    st.sampled_from([each for each in WORDS if each[0].isascii()]),
+    st.integers(0, 99),
+    st.sampled_from(string.ascii_lowercase),
+)
+def test_a_misread_letter_never_makes_a_clear_word_of_another_brand(listed, place, letter):
+    letters, brand = list(spelling(listed[0])), listed[1]
+    letters[place % len(letters)] = letter
+    assume((misread := "".join(letters)) not in {spelling(word) for word, _ in WORDS})
+    match = LEXICON.match(misread)
+    assert not match or match.brand == brand or match.strength < CLEAR
+
+
 @pytest.mark.parametrize("text", ["mi", "LG", "SAMSUNC"])
 def test_short_and_misspelt_words_are_never_clear(text):
-    assert LEXICON.match(text).strength < default_bundle().thresholds.clear_lettering
+    assert LEXICON.match(text).strength < CLEAR
 
 
 @pytest.mark.parametrize(
@@ -74,7 +117,7 @@ def test_model_names_are_not_masked():
     assert mask_numbers("Redmi Note 13 5G 108MP") == "Redmi Note 13 5G 108MP"
 
 
-@settings(derandomize=True)
+@SEEDED
 @given(st.text(), st.from_regex(r"[0-9]{15}", fullmatch=True), st.text())
 def test_no_surroundings_let_an_imei_through(before, imei, after):
     assert "*" * 15 in mask_numbers(before + imei + after)
