@@ -38,7 +38,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return Image.fromarray((tones * (255 / white)).round().astype(np.uint8))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None for a profile with sRGB's tones, such as a phone's Display P3: not worth the time."""
     srgb = ImageCms.createProfile("sRGB")
