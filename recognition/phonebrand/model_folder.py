@@ -15,13 +15,14 @@ from phonebrand.learned import checksum
 from phonebrand.verdict import Record
 
 MANIFEST = "manifest.json"
+Kind = Literal["recogniser", "detector"]
 
 
 class Listing(Record):
     """What every manifest starts with."""
 
     format: Literal[1] = 1
-    kind: Literal["recogniser", "detector"] = "recogniser"
+    kind: Kind = "recogniser"
     version: str
     checksums: dict[str, Checksum]
 
@@ -31,10 +32,8 @@ Stated = TypeVar("Stated", bound=Listing)
 
 def parse(content: bytes, layout: type[Stated], source: str) -> Stated:
     try:
-        kind, wanted = (
-            Listing.model_validate_json(content).kind,
-            layout.model_fields["kind"].default,
-        )
+        kind = Listing.model_validate_json(content).kind
+        wanted = layout.model_fields["kind"].default
         if layout is not Listing and kind != wanted:
             raise ModelError(f"{source} holds a {kind}, and this needs a {wanted}.")
         return layout.model_validate_json(content)
@@ -66,7 +65,7 @@ def opened(location: str | os.PathLike[str]) -> Iterator[Path]:
 def save(location: str | os.PathLike[str], manifest: Listing, files: Mapping[str, bytes]) -> None:
     """The folder appears whole, and replaces an earlier model. `files` are by checksum."""
     folder = Path(location).expanduser().resolve()
-    check_destination(folder)
+    check_destination(folder, manifest.kind)
     try:
         with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as temp:
             draft = Path(temp, "draft")
@@ -79,13 +78,15 @@ def save(location: str | os.PathLike[str], manifest: Listing, files: Mapping[str
         raise ModelError(f"Cannot write {folder}: {error.strerror}.") from None
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, kind: Kind = "recogniser") -> None:
     """Refuses a folder that cannot be made, or in which saving would delete a user's own files."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         present = {path.name for path in folder.iterdir()} if folder.exists() else set()
         if MANIFEST in present:
             earlier = parse((folder / MANIFEST).read_bytes(), Listing, str(folder))
+            if earlier.kind != kind:
+                raise ModelError(f"{folder} holds a {earlier.kind}. Name a new folder.")
             present -= {MANIFEST, *earlier.checksums, ".DS_Store"}
     except OSError as error:
         raise ModelError(f"Cannot write {folder}: {error.strerror}.") from None

@@ -51,7 +51,7 @@ def train(
     from phonebrand.model_folder import check_destination
 
     out = out.expanduser().resolve()
-    check_destination(out)  # before the long work
+    check_destination(out, "detector")  # before the long work
     boxes = _read(data)
 
     from phonebrand.detector import trainer

@@ -62,5 +62,5 @@ def _k_means(values: Values, k: int) -> NDArray[np.intp]:
     _, bins = np.unique(np.log(values) // (np.ptp(np.log(values)) / _BINS), return_inverse=True)
     weights = np.bincount(bins)
     means = (np.bincount(bins, values) / weights)[:, None]
-    fitted = KMeans(min(k, len(means)), n_init=20, random_state=0).fit(means, sample_weight=weights)
+    fitted = KMeans(min(k, len(means)), n_init=10, random_state=0).fit(means, sample_weight=weights)
     return np.asarray(fitted.labels_[bins], np.intp)
