@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
 from benchmarks.common import resources
-from phonebrand.embed.vgg import landscape_frame
+from phonebrand.embed.backbone import landscape_frame
 from phonebrand.photo import Pixels
 from phonebrand.pretrained.imagenet import MEAN, SPREAD
 from phonebrand.state import Floats

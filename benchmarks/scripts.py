@@ -13,7 +13,7 @@ import phonebrand.runtime.onnx
 import phonebrand.runtime.openvino  # noqa: F401
 from benchmarks.common import easyocr_dir
 from phonebrand import Model, Recognizer
-from phonebrand.embed import vgg as vgg_stage
+from phonebrand.embed import backbone
 from phonebrand.fuse.evidence import Model as Fusion
 from phonebrand.photo import Pixels
 from phonebrand.presets import default_bundle
@@ -50,9 +50,9 @@ def published_pipeline() -> Script:
     network = keras.applications.VGG19(weights=None, include_top=False, pooling="avg")
 
     def run(photo: Path) -> None:
-        pixels = np.asarray(Image.open(photo).convert("RGB").resize(vgg_stage.PHOTO_SIZE))
+        pixels = np.asarray(Image.open(photo).convert("RGB").resize(backbone.PHOTO_SIZE))
         reader.readtext(pixels)
-        side = vgg_stage.CHARACTER_SIDE
+        side = backbone.CHARACTER_SIDE
         for batch in (pixels[None], np.stack([pixels[:side, :side]] * _CHARACTERS)):
             network.predict_on_batch(batch.astype(np.float32))
 
@@ -148,7 +148,7 @@ def paper_preset_script(model: Model) -> Script:
             )
 
     embedder = recognizer.stages[model.bundle.route.index(step)]
-    assert isinstance(embedder, vgg_stage.Model)
+    assert isinstance(embedder, backbone.Embedder)
     embedder.trunk.maps = maps
     return recognizer.recognize
 

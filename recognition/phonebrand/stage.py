@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from phonebrand.bundle import Bundle, Step
 from phonebrand.errors import ModelError, PhotoError
@@ -63,15 +63,18 @@ def _no_model_file(checksum: str) -> bytes:
 
 
 def load_stage(step: Step, bundle: Bundle, resources: Resources) -> Stage:
+    stage: Stage = model_class(step, bundle)(step, bundle, resources)
+    return stage
+
+
+def model_class(step: Step, bundle: Bundle) -> Any:
     """A step's model is the `Model` class of the module `phonebrand.<stage>.<model>`."""
     try:
-        module = importlib.import_module(f"phonebrand.{step.stage}.{step.model}")
+        return importlib.import_module(f"phonebrand.{step.stage}.{step.model}").Model
     except ModuleNotFoundError as error:
         if bundle.preset == "paper":
             require_paper()
         raise ModelError(f"This installation cannot run {bundle.version}: {error}.") from None
-    stage: Stage = module.Model(step, bundle, resources)
-    return stage
 
 
 def run_stage(stage: Stage, states: Sequence[PhotoState]) -> list[PhotoState | PhotoError]:

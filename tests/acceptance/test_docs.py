@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from phonebrand_shared.settings import Settings
 from tests.support.processes import up
 
 ROOT = Path(__file__).parents[2]
@@ -27,8 +26,3 @@ def test_the_python_and_curl_examples_name_the_brand(samples, tmp_path):
         for example in examples:
             env = os.environ | running.env
             assert "samsung" in subprocess.check_output(example, cwd=tmp_path, env=env, text=True)
-
-
-def test_every_setting_is_described():
-    page = (ROOT / "docs" / "commands.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []

@@ -11,7 +11,7 @@ from PIL import Image
 from phonebrand import Model, ModelError, Recognizer, train
 from phonebrand.boxes import sides
 from phonebrand.bundle import Weights
-from phonebrand.embed.vgg import character_crops
+from phonebrand.embed.backbone import character_crops
 from phonebrand.pretrained import easyocr, vgg
 from phonebrand.pretrained.imagenet import MEAN, SPREAD
 from phonebrand.samples import draw_phone

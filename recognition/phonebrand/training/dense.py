@@ -1,4 +1,4 @@
-"""Fits the two dense layers that follow the frozen VGG."""
+"""Fits the two dense layers that follow the frozen backbone."""
 
 from typing import Any, Self
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from phonebrand.embed.vgg import Dense, dense_vectors
+from phonebrand.embed.dense import Dense, dense_vectors
 from phonebrand.learned import Arrays, prefixed
 from phonebrand.state import Floats
 from phonebrand.training.ridge import fit_ridge

@@ -5,11 +5,12 @@ from functools import cache
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from phonebrand.embed.vgg import Trunk, characters_of
+from phonebrand.embed.backbone import characters_of
 from phonebrand.errors import DataError
 from phonebrand.evaluation.scores import as_labelled
 from phonebrand.fuse.decision import brands_read
 from phonebrand.fuse.n_plus_one import grounds, winner
+from phonebrand.stage import model_class
 from phonebrand.state import Floats, PhotoState
 from phonebrand.training.dense import DenseLayers
 from phonebrand.training.lesson import Fitted, Lesson
@@ -32,7 +33,7 @@ def fit(lesson: Lesson) -> Fitted:
     ocr_weight, calibration = _fit_fusion(lesson, held_out)
     return Fitted(
         learned={
-            "vgg": cascade.transformer_.to_arrays(),
+            lesson.bundle.step("embed").model: cascade.transformer_.to_arrays(),
             "cascade": cascade.cascade_.to_arrays(),
             "n_plus_one": {"calibration": calibration},
         },
@@ -44,7 +45,8 @@ def fit(lesson: Lesson) -> Fitted:
 def trunk_features(lesson: Lesson, states: list[PhotoState]) -> Floats:
     """By photo and view. CRAFT has run once on each photo, and its boxes move with the view."""
     steps = [lesson.bundle.step("detect"), lesson.bundle.step("embed")]
-    trunk = cache(lambda: Trunk(steps[1], lesson.features.resources))
+    embedder = model_class(steps[1], lesson.bundle)
+    trunk = cache(lambda: embedder.load_trunk(steps[1].weights, lesson.features.resources))
 
     def of_photo(place: int) -> Floats:
         boxes = characters_of(states[place])
