@@ -75,15 +75,16 @@ def test_it_finds_both_classes_in_photos_that_training_left_aside(trays, detecto
     assert {path.name for path in trays.parent.iterdir()} == {"trays", "model"}  # no checkpoint
 
 
-def test_predict_gives_upright_boxes_and_survives_a_bad_file(detector, tmp_path):
+def test_predict_gives_upright_boxes_and_survives_a_bad_file_and_a_strip(detector, tmp_path):
     picture, boxes = tray([PHONE], [COIN])
     exif = Image.Exif()
     exif[0x0112] = 6
     (photos := tmp_path / "photos").mkdir()
     (photos / "a.jpg").write_bytes(b"notes")
+    Image.new("RGB", (900, 12)).save(photos / "a.png")
     picture.transpose(Image.Transpose.ROTATE_90).save(photos / "b.jpg", exif=exif)
     completed = run("detector", "predict", photos, "--model", detector, "--json", "--out", tmp_path)
-    bad, good = json_lines(completed)
+    bad, _, good = json_lines(completed)
     assert (completed.returncode, bad["error"]["code"]) == (1, "not_an_image")
     assert good["counts"] == {"phone": 1, "coin": 1}
     for each in good["boxes"]:

@@ -1,6 +1,7 @@
 """torchvision's Faster R-CNN, on a ResNet-18 with only the pyramid levels that have anchors."""
 
 from itertools import pairwise
+from math import log2
 from typing import Any
 
 import safetensors.torch
@@ -15,6 +16,7 @@ from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops import MultiScaleRoIAlign
+from torchvision.ops.poolers import LevelMapper
 
 from phonebrand.bundle import Weights
 from phonebrand.detector.design import Design
@@ -70,7 +72,7 @@ class Network(FasterRCNN):  # type: ignore[misc]
             rpn_pre_nms_top_n_test=2 * most,
             rpn_post_nms_top_n_test=most,
             rpn_batch_size_per_image=128,
-            box_roi_pool=MultiScaleRoIAlign([str(s) for s in strides if s in _LAYERS], _POOLED, 2),
+            box_roi_pool=_pooler([stride for stride in strides if stride in _LAYERS]),
             box_head=_Brief(TwoMLPHead(_CHANNELS * _POOLED**2, _HIDDEN)),
             box_predictor=FastRCNNPredictor(_HIDDEN, len(design.classes) + 1),
             box_batch_size_per_image=64,
@@ -118,6 +120,14 @@ class _Brief(nn.Module):  # type: ignore[misc]
         device = next(self.parameters()).device.type
         with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
             return tree_map(torch.Tensor.float, self.part(inputs))
+
+
+def _pooler(strides: list[int]) -> Any:
+    """Left alone, it guesses the strides from the first picture, and a thin one misleads it."""
+    pooler = MultiScaleRoIAlign([str(stride) for stride in strides], _POOLED, sampling_ratio=2)
+    pooler.scales = [1 / stride for stride in strides]
+    pooler.map_levels = LevelMapper(int(log2(strides[0])), int(log2(strides[-1])))
+    return pooler
 
 
 def _has_bfloat16(device: str) -> bool:
