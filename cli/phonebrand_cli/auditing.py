@@ -7,13 +7,14 @@ from phonebrand_cli.output import print_table
 from phonebrand_cli.progress import progress
 from phonebrand_cli.reports import percent
 from phonebrand_shared.fleet import Fleet
+from phonebrand_shared.registry import Registry
 from phonebrand_shared.review.comparison import Comparison, compare
 
 
-def serving_version(fleet: Fleet) -> str:
-    if version := fleet.registry.serving():
+def serving_version(registry: Registry) -> str:
+    if version := registry.serving():
         return version
-    raise ModelError("No model is serving, since no gateway has run on this store.")
+    raise ModelError("No gateway has run on this store and bucket. Check PHONEBRAND_S3_*.")
 
 
 def try_out(fleet: Fleet, version: str, patience: float) -> None:

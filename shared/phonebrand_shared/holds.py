@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
-from cachetools.func import ttl_cache
 from pydantic import Field
 
 from phonebrand.verdict import Record
@@ -43,7 +43,8 @@ class _Stored(Record):
 class Holds:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._recent = ttl_cache(ttl=_FOLLOW_SECONDS)(self.all)
+        # Not a TTL, which starts when a read ends: a slow one would keep a new hold from us.
+        self._as_of = lru_cache(maxsize=1)(lambda _period: self.all())
 
     def all(self) -> list[Hold]:
         return list(_parsed(self._store.get(Place.HOLDS)).values())
@@ -57,14 +58,15 @@ class Holds:
     def applied_to(self, ended: Job) -> Job:
         if ended.model_decision != "accept":
             return ended
-        hold = next((hold for hold in self._recent() if hold.covers(ended)), None)
+        holds = self._as_of(time.monotonic() // _FOLLOW_SECONDS)
+        hold = next((hold for hold in holds if hold.covers(ended)), None)
         return ended.held(hold.name) if hold else ended
 
     def _change(self, change: Callable[[dict[str, Hold]], dict[str, Hold]]) -> None:
         self._store.update(
             Place.HOLDS, lambda old: _Stored(holds=change(_parsed(old))).model_dump_json().encode()
         )
-        self._recent.cache_clear()
+        self._as_of.cache_clear()
 
 
 def _parsed(stored: bytes | None) -> dict[str, Hold]:

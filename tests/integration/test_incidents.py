@@ -8,11 +8,13 @@ import pytest
 
 from phonebrand import Model
 from phonebrand.bundle import Step
+from phonebrand.errors import ModelError
 from phonebrand_cli.changed_verdicts import Changes
+from phonebrand_cli.commands import incident
 from phonebrand_shared import erasure, reruns
 from phonebrand_shared.batches import control
 from phonebrand_shared.batches.record import BatchRequest
-from phonebrand_shared.holds import Hold
+from phonebrand_shared.holds import Hold, Holds, wait_for_workers
 from phonebrand_shared.job import JobQuery
 from phonebrand_shared.review import labels
 from phonebrand_shared.review.comparison import compare
@@ -79,6 +81,25 @@ def test_a_hold_sends_its_accepts_to_review_though_redis_is_wiped(fleet, recogni
     assert recognised(decision="retake", kiosk="k2").verdict.decision == "retake"
     fleet.holds.release(hold.name)
     assert recognised(kiosk="k2").final_brand == "nokia"
+
+
+def test_a_slow_read_from_before_a_hold_is_not_relied_on_after_it(fleet, monkeypatch):
+    def overtaken_read():
+        monkeypatch.undo()
+        before = fleet.holds.all()
+        Holds(fleet.store).place(Hold())
+        wait_for_workers()
+        return before
+
+    worker_s = Holds(fleet.store)
+    monkeypatch.setattr(fleet.store, "get", lambda _: overtaken_read() or None)
+    accepted = toy.job().ended_with(toy.verdict())
+    assert [worker_s.applied_to(accepted).hold for _ in range(2)] == [None, "the fleet"]
+
+
+def test_a_hold_is_refused_in_a_bucket_that_no_fleet_serves_from(fleet):
+    with pytest.raises(ModelError, match="No gateway has run"):
+        incident._named(fleet.store, None, None, is_fleet=True)
 
 
 def test_a_rerun_takes_one_model_s_period_even_from_beyond_the_index(fleet, recognised):

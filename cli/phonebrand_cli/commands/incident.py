@@ -92,7 +92,7 @@ def rerun(
 
     with from_settings.fleet(data_dir) as fleet:
         fleet.registry.manifest(model)  # a slip would otherwise look like a period without jobs
-        if (under := under or auditing.serving_version(fleet)) == model:
+        if (under := under or auditing.serving_version(fleet.registry)) == model:
             raise PhonebrandError("It would give the same verdicts. Roll back, or give --under.")
         auditing.try_out(fleet, under, patience)
         with progress() as track:
@@ -107,16 +107,15 @@ def rerun(
 
 
 def _named(store: "Store", brand: str | None, kiosk: str | None, is_fleet: bool) -> "Hold":
-    from phonebrand.brands import load_catalogue
+    from phonebrand_cli.auditing import serving_version
     from phonebrand_shared.holds import Hold, Holds
     from phonebrand_shared.registry import Registry
     from phonebrand_shared.review.labels import known_brand
 
     if is_fleet == bool(brand or kiosk):
         raise typer.BadParameter("Give --brand, --kiosk or both, or else --fleet.")
+    registry = Registry(store)
+    serving = serving_version(registry)  # or a mistyped bucket would take the hold, to no effect
     if brand and brand not in (placed.brand for placed in Holds(store).all()):
-        registry = Registry(store)
-        serving = registry.serving()
-        catalogue = registry.manifest(serving).bundle.catalogue if serving else load_catalogue()
-        brand = known_brand(brand, catalogue)
+        brand = known_brand(brand, registry.manifest(serving).bundle.catalogue)
     return Hold(brand=brand or None, kiosk=kiosk or None)

@@ -33,7 +33,7 @@ def retrain(
     from phonebrand_cli import auditing, from_settings
 
     with from_settings.fleet(data_dir) as fleet:
-        serving = fleet.registry.model(auditing.serving_version(fleet))
+        serving = fleet.registry.model(auditing.serving_version(fleet.registry))
         if "locate" in serving.bundle.stages and not detector:
             raise ModelError("The serving model crops with a detector. Give it as --detector DIR.")
         model = _trained(fleet, serving, data, cascade, craft, detector, seed)
