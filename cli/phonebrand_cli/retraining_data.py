@@ -25,7 +25,7 @@ def write_table(
 ) -> Path:
     """A `file,brand` table in `folder`, beside the reviewed photos. None is an audited one."""
     given = read_labels(original, catalogue) if original else []
-    audited = sets.audit_set(fleet)
+    audited = sets.reserved(fleet)
     reviewed = sets.export(fleet, sets.training_set(fleet, audited), folder, track)
     if not reviewed:
         raise DataError("No reviewed photo is outside the audit sample, so there is nothing new.")

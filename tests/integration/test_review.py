@@ -191,12 +191,19 @@ def test_the_training_set_has_no_audited_photo_nor_its_copy_nor_its_retake(fleet
     labels.withdraw(fleet, labels.answer(fleet, ended(fleet, "accept"), "oppo", "desk-1"))
     fleet.archive.delete_photo(expired)
 
-    sample = sets.audit_set(fleet)
-    sets.export(fleet, sets.training_set(fleet, sample), tmp_path)
-    assert [job.id for job in sample] == [others[0].id]
+    sets.export(fleet, sets.training_set(fleet, sets.reserved(fleet)), tmp_path)
+    assert [job.id for job in sets.audit_set(fleet)] == [others[0].id]
     exported = {(e.path.stem, e.brand) for e in read_labels(tmp_path, toy.BUNDLE.catalogue)}
     assert exported == {(job.id, "sony") for job in kept[1:]}
     assert (tmp_path / "sony" / f"{kept[1].id}.png").read_bytes() == twice
+
+
+@pytest.mark.parametrize("decision", ["accept", "review"])
+def test_a_copy_of_an_audit_photo_is_kept_from_training_before_that_is_answered(fleet, decision):
+    ended(fleet, decision, True, photo := painted.photo(), reference="T-1")
+    for job in (ended(fleet, content=photo), other := ended(fleet)):
+        labels.answer(fleet, job, "sony", "desk-1")
+    assert [job.id for job in sets.training_set(fleet, sets.reserved(fleet))] == [other.id]
 
 
 def test_a_job_without_a_verdict_takes_no_answer(fleet):

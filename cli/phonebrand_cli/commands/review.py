@@ -45,8 +45,9 @@ def export(
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # originals have their metadata
             if any(folder.iterdir()):  # a photo whose label has changed would be there twice
                 raise PhonebrandError(f"{folder} is not empty. Name a new folder.")
-            audited = sets.audit_set(fleet)
-            jobs = audited if audit else sets.training_set(fleet, audited)
+            jobs = (
+                sets.audit_set(fleet) if audit else sets.training_set(fleet, sets.reserved(fleet))
+            )
             examples = sets.export(fleet, jobs, folder, track)
         except OSError as error:
             raise PhonebrandError(f"Cannot write {folder}: {error.strerror}.") from None

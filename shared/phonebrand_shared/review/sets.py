@@ -28,6 +28,14 @@ def audit_set(fleet: Fleet) -> list[Job]:
     return _labelled(fleet, Place.AUDITED)
 
 
+def reserved(fleet: Fleet) -> list[Job]:
+    """The audit set, and the drawn photos that will join it once they are answered."""
+    # In this order, a photo that is answered between the reads is still seen.
+    ids = {job_id for line, job_id, _ in fleet.reviews.entered() if line != "bulk"}
+    ids.update(fleet.store.names(Place.AUDITED))
+    return [job for job in fleet.outcomes(ids) if job.is_audit]
+
+
 def training_set(fleet: Fleet, audited: Sequence[Job]) -> list[Job]:
     """Without any copy of an audited photo, or any other photo of its `reference`."""
     groups, photos = set(map(group_of, audited)), {job.sha256 for job in audited}
