@@ -24,7 +24,8 @@ router = APIRouter(prefix="/v1/jobs/{job_id}", tags=["jobs"])
 async def preview(job_id: str, gateway: Gateway, caller: JobReader) -> Response:
     """A small JPEG without metadata, with serial numbers and barcodes blanked.
 
-    `Original-Size` gives the width and height that the verdict's boxes refer to.
+    It is the verdict's `region`, or else the whole photo. `Photo-Region` gives its left, top, right
+    and bottom, in the pixels that the verdict's boxes refer to.
     """
     job = unerased(await run_in_threadpool(find_job, gateway, caller, job_id))
     if not job.is_finished:
@@ -34,8 +35,8 @@ async def preview(job_id: str, gateway: Gateway, caller: JobReader) -> Response:
         if time.monotonic() > deadline:
             raise Problem(503, "not_ready", "No worker has drawn the photo yet.")
         await asyncio.sleep(_POLL_SECONDS)
-    size = {"Original-Size": "{}x{}".format(*drawn.original_size)}
-    return Response(drawn.jpeg, media_type="image/jpeg", headers=_PRIVATE | size)
+    region = {"Photo-Region": ",".join(map(str, drawn.region))}
+    return Response(drawn.jpeg, media_type="image/jpeg", headers=_PRIVATE | region)
 
 
 @router.get(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from phonebrand.errors import PhotoError
+from phonebrand.state import Region
 from phonebrand.verdict import Failure, Record
 from phonebrand_shared.connection import KEY_PREFIX
 from phonebrand_shared.layout import Place
@@ -18,7 +19,7 @@ _FAILED_SECONDS = 5
 
 class Preview(Record, ser_json_bytes="base64", val_json_bytes="base64"):
     format: Literal[1] = 1
-    original_size: tuple[int, int]  # the upright photo's, in which a verdict's boxes are given
+    region: Region  # the part of the upright original that it shows
     jpeg: bytes
 
 

@@ -173,7 +173,7 @@ def test_a_full_live_queue_turns_away_only_new_live_photos(cluster):
 
 def test_schemathesis_finds_no_server_error(cluster, tmp_path):
     job = cluster.client.submit(toy.photo(toy.RAISES), wait=20)
-    cluster.fleet.previews.put(job.id, Preview(original_size=(8, 8), jpeg=b""))  # no worker draws
+    cluster.fleet.previews.put(job.id, Preview(region=(0, 0, 8, 8), jpeg=b""))  # no worker draws
     admin = cluster.http_as("admin")
     batch = admin.post("/v1/batches", json={"upload": True}).json()
     known = {"job_id": job.id, "batch_id": batch["id"], "Prefer": "wait=0"}

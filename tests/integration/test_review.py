@@ -134,7 +134,7 @@ def test_nothing_of_a_review_is_left_by(fleet, how, monkeypatch):
     jobs = [ended(fleet), ended(fleet), ended(fleet, "accept", True)]
     for job in jobs[1:]:
         labels.answer(fleet, job, "sony", "desk-1")
-        fleet.previews.put(job.id, Preview(original_size=(1, 1), jpeg=b"pixels"))
+        fleet.previews.put(job.id, Preview(region=(0, 0, 1, 1), jpeg=b"pixels"))
     if how == "erasure":
         for job in jobs:
             erasure.erase(fleet, job)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from phonebrand.errors import PhotoError
-from phonebrand.photo import decode
+from phonebrand.locate.closeup import closeup
+from phonebrand.photo import Pixels, decode
 from phonebrand.stage import Resources
+from phonebrand.state import Region
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared.connection import OUTAGES
 from phonebrand_shared.fleet import Fleet
@@ -44,17 +46,28 @@ class Previewer:
             log.warning("The preview of %s is not drawn: %s", job_id, error)
 
     def _drawn(self, job: Job) -> Preview | Failure:
+        if job.error and job.error.code == "worker_crashed":
+            return job.error  # or each look at the failure could kill a worker that kiosks need
+        verdict = job.verdict or _UNRECOGNISED
         try:
-            photo = decode(self._fleet.archive.recognised_photo(job))
+            pixels, region = _as_recognised(self._fleet.archive.recognised_photo(job), verdict)
         except PhotoError as error:
+            if error.code == "photo_missing":  # nobody can answer for it, so all would skip it
+                self._fleet.reviews.leave(job.id)
             return Failure.of(error)
         file = io.BytesIO()
-        blanked = self._censor(photo.pixels, job.verdict or _UNRECOGNISED)
-        Image.fromarray(blanked).save(file, "JPEG", quality=85)
-        return Preview(original_size=photo.original_size, jpeg=file.getvalue())
+        Image.fromarray(self._censor(pixels, verdict)).save(file, "JPEG", quality=85)
+        return Preview(region=region, jpeg=file.getvalue())
 
     @cached_property
     def _censor(self) -> "Censor":
         from phonebrand.drawing.privacy import Censor  # other stages' workers never load OpenCV
 
         return Censor(self._resources)
+
+
+def _as_recognised(original: bytes, verdict: Verdict) -> tuple[Pixels, Region]:
+    whole = decode(original)
+    if region := verdict.region:
+        return closeup(original, whole.original_size, region), region
+    return whole.pixels, (0, 0, *whole.original_size)

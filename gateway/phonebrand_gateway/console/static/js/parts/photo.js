@@ -13,7 +13,7 @@ export function photo(job, signal, onShown = () => {}) {
       const src = URL.createObjectURL(await response.blob());
       const image = h("img", { src, alt: "The photo" });
       await image.decode().finally(() => URL.revokeObjectURL(src));
-      fill(frame, image, boxes(job, response.headers.get("Original-Size")));
+      fill(frame, image, boxes(job, response.headers.get("Photo-Region")));
       onShown();
     } catch (error) {
       const mayPass = !error.status || error.status >= 429;
@@ -25,9 +25,10 @@ export function photo(job, signal, onShown = () => {}) {
   return frame;
 }
 
-function boxes(job, size) {
+function boxes(job, region) {
   const box = ({ box, brand, text }) =>
     svg("polygon", { points: box.join(" "), class: brand && "names-brand" }, svg("title", text));
-  const viewBox = `0 0 ${size.replace("x", " ")}`;
+  const [left, top, right, bottom] = region.split(",");
+  const viewBox = `${left} ${top} ${right - left} ${bottom - top}`;
   return svg("svg", { viewBox, "aria-hidden": "true" }, job.verdict?.text?.map(box));
 }
