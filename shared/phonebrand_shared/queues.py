@@ -30,7 +30,6 @@ class Queues:
         self.celery.conf.update(
             accept_content=["json"],
             task_ignore_result=True,
-            broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             broker_use_ssl=redis_tls(settings),

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -211,3 +212,14 @@ def test_a_job_without_a_verdict_takes_no_answer(fleet):
     fleet.finish(job, Failure(code="x", message="y"))
     with pytest.raises(Conflict, match="no verdict"):
         labels.answer(fleet, fleet.find(job.id), "sony", "desk-1")
+
+
+def test_a_chunk_s_jobs_are_each_counted_once_in_the_hour_s_figures(fleet):
+    verdicts = [toy.verdict("sony"), toy.verdict("sony"), toy.verdict(None, "retake")]
+    chunk = [toy.accept(fleet, lane="bulk").ended_with(verdict) for verdict in verdicts]
+    for _ in range(2):
+        fleet.end(chunk)
+    hour = sum(fleet.activity.minutes().values(), Counter())
+    assert hour == {"lane:bulk": 3, "outcome:accept": 2, "outcome:retake": 1, "brand:sony": 2}
+    kiosk = fleet.activity.kiosks()["k1"]
+    assert (kiosk.photos, kiosk.retakes) == (3, 1)

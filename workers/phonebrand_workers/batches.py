@@ -17,11 +17,8 @@ _LISTING_SECONDS = 5  # before the next batch has its turn
 
 
 def list_batches(fleet: Fleet) -> None:
-    def list_one(batch: StoredBatch) -> None:
-        if needs_listing(batch):
-            list_more(fleet, batch, _LISTING_SECONDS)
-
-    _each(fleet, fleet.batch_ledger.ids(), list_one)
+    unlisted = [batch.id for batch in fleet.batch_ledger.followed() if needs_listing(batch)]
+    _each(fleet, unlisted, lambda batch: list_more(fleet, batch, _LISTING_SECONDS))
 
 
 def tend_batches(fleet: Fleet, ids: list[str] | None = None) -> None:

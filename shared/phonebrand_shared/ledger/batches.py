@@ -33,6 +33,13 @@ class BatchLedger:
             tallied=batch.counts.finished,
         )
 
+    def followed(self) -> list[StoredBatch]:
+        """The open batches' records, which may lag the store's by a round of tending."""
+        pipeline = self._redis.pipeline(transaction=False)
+        for batch_id in self.ids():
+            pipeline.hget(f"{KEY_PREFIX}batch:{batch_id}", "record")
+        return list(map(StoredBatch.model_validate_json, filter(None, pipeline.execute())))
+
     def hungry(self) -> list[tuple[StoredBatch, int]]:
         """Each running batch that has listed more than is fed, and its next job's number."""
         rows = self._run("hungry_batches")

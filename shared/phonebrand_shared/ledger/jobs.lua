@@ -127,7 +127,8 @@ end
 function operations.steps(a) return map(a.ids, steps) end
 
 function operations.finish(a)
-  return map(a.entries, function(entry)
+  local activities = {}
+  local recorded = map(a.entries, function(entry)
     local id, mark = entry.id, entry.mark
     if mark and redis.call('EXISTS', batch(mark.batch)) == 1 then
       redis.call('SETRANGE', marks(mark.batch), mark.number, mark.letter)
@@ -139,10 +140,12 @@ function operations.finish(a)
       return nil -- recorded already, and only an erasure replaces that
     end
     file(id, entry.facets)
-    if entry.activity then count_activity(entry.activity) end
+    activities[#activities + 1] = entry.activity
     redis.call('PUBLISH', a.channel, id)
     return id
   end)
+  count_activities(activities)
+  return recorded
 end
 
 function operations.expire_leases(a)
