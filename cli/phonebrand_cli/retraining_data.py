@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -40,18 +39,6 @@ def write_table(
         rows = ((example.path.absolute(), example.brand) for example in examples)
         csv.writer(file).writerows([("file", "brand"), *rows])
     return table
-
-
-def write_catalogue(catalogue: Catalogue, folder: Path) -> Path:
-    """As a brands file. JSON's strings and lists are TOML's too."""
-    lines = []
-    for key, brand in catalogue.items():
-        lines.append(f"[{json.dumps(key, ensure_ascii=False)}]")
-        for field, value in brand.model_dump(exclude_none=True).items():
-            lines.append(f"{field} = {json.dumps(value, ensure_ascii=False)}")
-    file = folder / "brands.toml"
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
 
 
 def _checksum(path: Path) -> str:

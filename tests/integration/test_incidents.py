@@ -84,17 +84,14 @@ def test_a_hold_sends_its_accepts_to_review_though_redis_is_wiped(fleet, recogni
 
 
 def test_a_slow_read_from_before_a_hold_is_not_relied_on_after_it(fleet, monkeypatch):
-    def overtaken_read():
+    def overtaken_read(_key):
         monkeypatch.undo()
-        before = fleet.holds.all()
         Holds(fleet.store).place(Hold())
         wait_for_workers()
-        return before
 
-    worker_s = Holds(fleet.store)
-    monkeypatch.setattr(fleet.store, "get", lambda _: overtaken_read() or None)
+    monkeypatch.setattr(fleet.store, "get", overtaken_read)
     accepted = toy.job().ended_with(toy.verdict())
-    assert [worker_s.applied_to(accepted).hold for _ in range(2)] == [None, "the fleet"]
+    assert [fleet.holds.applied_to(accepted).hold for _ in range(2)] == [None, "the fleet"]
 
 
 def test_a_hold_is_refused_in_a_bucket_that_no_fleet_serves_from(fleet):
