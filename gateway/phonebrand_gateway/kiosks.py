@@ -10,7 +10,7 @@ from phonebrand_gateway.shares import wilson_interval
 from phonebrand_shared.keys import Key
 from phonebrand_shared.ledger.activity import KioskActivity
 
-_RETIRED_AFTER = timedelta(days=14)  # for one without a key, which has dropped its photos
+_RETIRED_AFTER = timedelta(days=14)  # of silence, though one with a key is still missed
 _USUAL_RETAKES = 0.05  # at least, however few the other kiosks have
 _UNUSUAL = 2  # times the other kiosks' share
 _FEWEST_PHOTOS = 10
@@ -48,6 +48,8 @@ def silent(
 
 def retaking(activity: Mapping[str, KioskActivity]) -> list[RetakingKiosk]:
     """Those whose share is surely over twice the others', so that bad luck alone lists none."""
+    since = datetime.now(UTC) - _RETIRED_AFTER
+    activity = {name: kiosk for name, kiosk in activity.items() if kiosk.last_photo_at > since}
     photos = sum(kiosk.photos for kiosk in activity.values())
     retakes = sum(kiosk.retakes for kiosk in activity.values())
     found = []
