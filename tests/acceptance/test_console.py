@@ -133,16 +133,33 @@ def test_two_reviewers_answer_a_photo_each_by_one_key_and_undo(console, cluster)
     ]
 
 
+def test_enter_still_answers_after_a_click_on_skip(console, cluster):
+    _, second = (submit(cluster, "sony", "review", file=name) for name in ("skipped", "next"))
+    with console("reviewer") as page:
+        visit(page, "Review")
+        expect_question(page, "skipped")
+        page.get_by_role("button", name="Skip").click()
+        expect_question(page, "next")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert cluster.client.get(second.id).final_brand == "sony"
+
+
 def test_a_reviewer_who_walks_away_hands_the_photo_back(console, cluster):
-    job = submit(cluster, decision="review", file="left")
+    answered, job = (submit(cluster, decision="review", file=name) for name in ("done", "left"))
     with console("reviewer") as page, cluster.http_as("reviewer") as colleague:
         visit(page, "Review")
+        expect_question(page, "done")
+        page.keyboard.press("Enter")
         expect_question(page, "left")
         assert colleague.put("/v1/review/seats/a").json()["job"] is None
         with page.expect_response(lambda response: response.request.method == "DELETE"):
             page.clock.set_fixed_time(datetime.now() + timedelta(minutes=2))
         expect(page.get_by_text("Paused")).to_be_visible()
         assert colleague.put("/v1/review/seats/a").json()["job"]["id"] == job.id
+        page.keyboard.press("Backspace")  # only to go on
+        expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert cluster.client.get(answered.id).final_brand == "nokia"
 
 
 def test_a_job_is_found_shown_and_corrected_and_a_failure_retried(console, cluster):

@@ -66,8 +66,8 @@ export async function reviewPage(root, { signal }) {
   }
 
   const wake = () => ([isPaused, activeAt] = [false, Date.now()]);
+  addEventListener("keydown", (event) => isPaused || pressKeyed(root, event), { signal });
   for (const type of ["keydown", "pointerdown"]) addEventListener(type, wake, { signal });
-  addEventListener("keydown", (event) => pressKeyed(root, event), { signal });
   addEventListener("visibilitychange", () => document.hidden && seat.leave(), { signal });
   signal.addEventListener("abort", () => seat.leave());
 

@@ -6,7 +6,9 @@ import { percent } from "../format.js";
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 
 export function keyed(selector, keys, shown, onclick, ...children) {
-  const attributes = { onclick, "aria-keyshortcuts": keys.join(" ") };
+  // A click must not focus it, or the next Enter would press it again instead of answering.
+  const onmousedown = (event) => event.preventDefault();
+  const attributes = { onclick, onmousedown, "aria-keyshortcuts": keys.join(" ") };
   return h(selector, attributes, shown && h("kbd", shown), children);
 }
 
