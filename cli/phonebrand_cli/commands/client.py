@@ -89,6 +89,7 @@ def status(as_json: OneJson = False) -> None:
                 f"{q.oldest_age_seconds:.1f} s",
             ]
             for q in fleet.queues
+            if q.depth or q.queue in ("backlog", *fleet.workers)
         ],
     )
 
