@@ -14,7 +14,7 @@ def options_of(model: Model, catalogue: Catalogue, folder: Path) -> dict[str, An
     """The files that they name are written into `folder`."""
     bundle, backbone = model.bundle, model.manifest.backbone or ""
     learned = {step.model: model.files[step.learned] for step in bundle.route if step.learned}
-    options: dict[str, Any] = {"brands_file": _write_catalogue(catalogue, folder)}
+    options: dict[str, Any] = {"brands_file": write_catalogue(catalogue, folder)}
     if model.training:
         options["precision"] = model.training.precision
     if "probe" in learned:
@@ -28,7 +28,7 @@ def options_of(model: Model, catalogue: Catalogue, folder: Path) -> dict[str, An
     return options
 
 
-def _write_catalogue(catalogue: Catalogue, folder: Path) -> Path:
+def write_catalogue(catalogue: Catalogue, folder: Path) -> Path:
     """As a brands file. JSON's strings and lists are TOML's too."""
     lines = []
     for key, brand in catalogue.items():

@@ -6,8 +6,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from scipy.stats import binomtest
 
-from phonebrand.brands import Brand, extended, load_catalogue
-from phonebrand_cli.retraining_data import write_catalogue
 from phonebrand_gateway import kiosks
 from phonebrand_gateway.shares import wilson_interval
 from phonebrand_shared.keys import Key
@@ -60,7 +58,10 @@ def test_silence_counts_from_the_last_photo_or_else_from_the_key():
     assert [each.kiosk for each in listed] == ["stopped", "by-drops", "never"]
 
 
-def test_retraining_is_given_the_brands_that_the_serving_model_knows(tmp_path):
-    added = {"zor blax": Brand(words=('Z"B', "佐尔"), parent="oppo")}
-    catalogue = extended(load_catalogue(), added, "test")
-    assert load_catalogue(write_catalogue(catalogue, tmp_path)) == catalogue
+def test_a_retired_kiosk_s_retakes_are_not_listed_and_hide_no_other_s():
+    activity = {
+        "retired": KioskActivity(days_ago(60), photos=50, retakes=50),
+        "smudged": KioskActivity(days_ago(0), photos=50, retakes=20),
+        "clean": KioskActivity(days_ago(0), photos=50, retakes=1),
+    }
+    assert [kiosk.kiosk for kiosk in kiosks.retaking(activity)] == ["smudged"]

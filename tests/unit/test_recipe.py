@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from phonebrand import Model
-from phonebrand.brands import load_catalogue
+from phonebrand.brands import Brand, extended, load_catalogue
 from phonebrand.bundle import Weights
 from phonebrand.learned import checksum, pack
 from phonebrand.presets import paper_bundle, teachable_bundle
-from phonebrand_cli.recipe import options_of
+from phonebrand_cli.recipe import options_of, write_catalogue
 
 
 def options(bundle, step, file, folder):
@@ -17,7 +17,7 @@ def options(bundle, step, file, folder):
 
 
 @pytest.mark.parametrize(("array", "cascade"), [("probe.bias", False), ("cascade.0", True)])
-def test_a_default_model_keeps_its_forests_and_its_brands(array, cascade, tmp_path):
+def test_a_default_model_keeps_its_forests_and_brands(array, cascade, tmp_path):
     bundle = teachable_bundle()
     found = options(bundle, "probe", pack({array: np.zeros(1)}), tmp_path)
     assert (found["cascade"], load_catalogue(found["brands_file"])) == (cascade, bundle.catalogue)
@@ -28,3 +28,9 @@ def test_a_paper_model_keeps_its_backbone_and_its_tuned_craft(tmp_path):
     found = options(paper_bundle(vgg16, reader), "craft", b"tuned", tmp_path)
     assert (found["preset"], found["backbone"]) == ("paper", "vgg16")
     assert found["craft"].read_bytes() == b"tuned"
+
+
+def test_retraining_is_given_the_brands_that_the_serving_model_knows(tmp_path):
+    added = {"zor blax": Brand(words=('Z"B', "佐尔"), parent="oppo")}
+    catalogue = extended(load_catalogue(), added, "test")
+    assert load_catalogue(write_catalogue(catalogue, tmp_path)) == catalogue
