@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +24,7 @@ def write_table(
 ) -> Path:
     """A `file,brand` table in `folder`, beside the reviewed photos. None is an audited one."""
     given = read_labels(original, catalogue) if original else []
-    audited = sets.audit_set(fleet)
+    audited = sets.reserved(fleet)
     reviewed = sets.export(fleet, sets.training_set(fleet, audited), folder, track)
     if not reviewed:
         raise DataError("No reviewed photo is outside the audit sample, so there is nothing new.")
@@ -40,18 +39,6 @@ def write_table(
         rows = ((example.path.absolute(), example.brand) for example in examples)
         csv.writer(file).writerows([("file", "brand"), *rows])
     return table
-
-
-def write_catalogue(catalogue: Catalogue, folder: Path) -> Path:
-    """As a brands file. JSON's strings and lists are TOML's too."""
-    lines = []
-    for key, brand in catalogue.items():
-        lines.append(f"[{json.dumps(key, ensure_ascii=False)}]")
-        for field, value in brand.model_dump(exclude_none=True).items():
-            lines.append(f"{field} = {json.dumps(value, ensure_ascii=False)}")
-    file = folder / "brands.toml"
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
 
 
 def _checksum(path: Path) -> str:
