@@ -22,6 +22,8 @@ def options_of(model: Model, catalogue: Catalogue, folder: Path) -> dict[str, An
     if bundle.preset == "paper":
         options["preset"] = "paper"
         options["backbone"] = next(name for name in get_args(Backbone) if name in backbone)
+    if "faster_rcnn" in learned:
+        options["detector"] = learned["faster_rcnn"]
     if "craft" in learned:
         options["craft"] = folder / "craft.safetensors"
         options["craft"].write_bytes(learned["craft"])

@@ -3,15 +3,13 @@
 import csv
 import hashlib
 import logging
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from phonebrand.brands import Catalogue
 from phonebrand.errors import DataError, PhotoError
 from phonebrand.files import read_photo
-from phonebrand.labels import Example, read_labels
+from phonebrand.labels import read_labels
 from phonebrand.progress import Track
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.review import sets
@@ -35,8 +33,7 @@ def write_table(
 
     table = folder / "labels.csv"
     with table.open("w", encoding="utf-8", newline="") as file:
-        examples = _without_lone_brands([*unaudited, *reviewed])
-        rows = ((example.path.absolute(), example.brand) for example in examples)
+        rows = ((example.path.absolute(), example.brand) for example in [*unaudited, *reviewed])
         csv.writer(file).writerows([("file", "brand"), *rows])
     return table
 
@@ -45,13 +42,3 @@ def _checksum(path: Path) -> str:
     with suppress(PhotoError):  # `train` names the file
         return hashlib.sha256(read_photo(path)).hexdigest()
     return ""
-
-
-def _without_lone_brands(examples: Sequence[Example]) -> list[Example]:
-    """A reviewer's one photo of a rare brand must not stop the training."""
-    counts = Counter(example.brand for example in examples)
-    if lone := sorted(brand for brand, count in counts.items() if count == 1):
-        log.warning("Left out until there is a second photo of the brand: %s", ", ".join(lone))
-    if len(lone) == len(counts):
-        raise DataError("Training needs at least two photos of a brand.")
-    return [example for example in examples if example.brand not in lone]

@@ -14,6 +14,11 @@ Reason = Literal[
 ]  # fmt: skip
 
 
+def may_be_screen(decision: Decision, reason: Reason | None) -> bool:
+    """Then its text may be the owner's messages."""
+    return decision == "retake" or reason in ("unclear_view", "several_phones")
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 

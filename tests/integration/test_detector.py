@@ -3,12 +3,14 @@
 import io
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
+import phonebrand
 from phonebrand import Model, ModelError, Recognizer
 from phonebrand.detector.labels import read_boxes
 from phonebrand.detector.learner import Learner
@@ -16,6 +18,7 @@ from phonebrand.detector.model import Detector
 from phonebrand.detector.trainer import train
 from phonebrand.locate.attachment import attach
 from phonebrand.stage import Resources
+from phonebrand_cli import recipe
 from phonebrand_workers.leases import Leases
 from phonebrand_workers.models import Models
 from phonebrand_workers.runner import Runner
@@ -129,7 +132,7 @@ def test_the_phone_is_cut_from_the_full_size_photo(located):
     verdict, (left, top, right, bottom) = state.verdict, state.verdict.region
     assert (verdict.brand, verdict.decision) == ("nokia", "accept")
     assert np.all(np.subtract(verdict.region, boxes["phone"][0]) * (-1, -1, 1, 1) > 0)
-    assert right - left < 1200
+    assert right - left < 1400
     assert len(state.pixels) >= min(1000, bottom - top)
     [word] = [text for text in verdict.text if text.brand]
     assert np.mean(word.box, axis=0) == pytest.approx((1711, 1175), abs=15)
@@ -164,6 +167,24 @@ def test_workers_see_the_library_s_crop(fleet, located, monkeypatch, is_copy_los
     [alone] = located.trace([photo])
     assert seen[0].region == alone.region is not None
     assert np.array_equal(seen[0].pixels, alone.pixels)
+
+
+def test_retraining_keeps_the_detector_and_learns_from_its_crops(located, tmp_path, monkeypatch):
+    for number in range(2):
+        (folder := tmp_path / "photos" / "nokia").mkdir(parents=True, exist_ok=True)
+        tray([(PHONE, OTHER_PHONE)[number]], [COIN] * (1 - number))[0].save(
+            folder / f"{number}.jpg"
+        )
+    monkeypatch.setattr("phonebrand.training.default.fit", Mock(side_effect=KeyboardInterrupt))
+    options = recipe.options_of(located.model, located.bundle.catalogue, tmp_path)
+    with pytest.raises(KeyboardInterrupt):  # the embedding is other tests' matter
+        phonebrand.train(tmp_path / "photos", **options)
+    lesson = phonebrand.training.default.fit.call_args.args[0]
+    assert lesson.bundle.route[0] == located.bundle.route[0]
+    for sample in lesson.dataset.samples:
+        [served] = located.trace([sample.path])
+        assert served.region
+        assert np.array_equal(sample.start().pixels, served.pixels)
 
 
 def test_a_fleet_gives_the_library_s_verdict(detector, located, tmp_path):

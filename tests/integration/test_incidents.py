@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from phonebrand import Model
-from phonebrand.bundle import Step
 from phonebrand.errors import ModelError
 from phonebrand_cli.changed_verdicts import Changes
 from phonebrand_cli.commands import incident
@@ -19,7 +18,6 @@ from phonebrand_shared.job import JobQuery
 from phonebrand_shared.review import labels
 from phonebrand_shared.review.comparison import compare
 from tests.support import painted, toy
-from tests.support.processes import run
 from tests.support.stepping import places
 
 GOOD, BIASED = painted.BUNDLE.version, painted.BIASED.version
@@ -144,14 +142,6 @@ def test_a_job_and_its_rerun_are_erased_together(fleet, hands, recognised, model
     erasure.keep_erased(fleet)
     assert places(fleet) == ["outcome"]
     assert [fleet.find(each).is_erased for each in fleet.archive.outcomes.ids()] == [True, True]
-
-
-def test_retraining_does_not_quietly_drop_the_serving_model_s_detector(fleet):
-    cropping = toy.BUNDLE.having(route=[Step(stage="locate", model="toy"), *toy.BUNDLE.route])
-    fleet.registry.push(Model(cropping))
-    fleet.registry.promote(cropping.version)
-    completed = run("retrain", env=fleet.settings.environment())
-    assert (completed.returncode, "--detector" in completed.stderr) == (1, True)
 
 
 def test_models_are_compared_on_the_audit_sample_alone(fleet, hands, recognised):

@@ -64,3 +64,13 @@ def test_twelve_views_differ_and_boxes_move_with_them():
     for view in views:
         [box] = view.move(rectangle(112, 72, 168, 98)[None])
         assert cut(view.pixels, box, 20, 20).mean() > 245
+
+
+def test_a_brand_with_one_picture_stops_training_unless_it_may_be_left_out(tmp_path):
+    write_labelled(tmp_path, range(2), ["nokia"])
+    write_labelled(tmp_path, range(1), ["oppo"])
+    phone_of("oppo", 0).save(tmp_path / "oppo" / "retake.jpg")
+    with pytest.raises(DataError, match="only one picture of: oppo"):
+        screened(tmp_path)
+    dataset = screen(read_labels(tmp_path, load_catalogue()), silently, leave_out_rare=True)
+    assert (dataset.brands, dataset.left_out) == (("nokia",), 2)

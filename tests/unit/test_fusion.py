@@ -102,3 +102,13 @@ def test_a_state_travels_exactly_and_without_pixels():
     assert np.array_equal(received.embedding, vector)
     assert (received.brands, received.readings) == (sent.brands, sent.readings)
     assert received.working_copy is None
+
+
+def test_what_may_be_a_screen_keeps_only_its_brand_words():
+    message = Reading(text="see you at six", confidence=1, brand=None, box=[])
+
+    def shown(back):
+        photo = state({"sony": 0.99}, {"sony": 1}, back=back)
+        return [text.text for text in fuse(photo.having(readings=[*photo.readings, message])).text]
+
+    assert (shown(0.99), shown(0.55)) == (["sony", message.text], ["sony"])

@@ -24,7 +24,7 @@ def retrain(
     ] = None,
     cascade: Annotated[bool | None, typer.Option(help="As the serving model by default.")] = None,
     craft: Annotated[Path | None, typer.Option(help="The serving model's by default.")] = None,
-    detector: Annotated[Path | None, typer.Option(help="As for `train`.")] = None,
+    detector: Annotated[Path | None, typer.Option(help="The serving model's by default.")] = None,
     seed: Seed = 0,
     patience: Patience = 600,
     data_dir: DataDir = None,
@@ -35,8 +35,6 @@ def retrain(
 
     with from_settings.fleet(data_dir) as fleet:
         serving = fleet.registry.model(auditing.serving_version(fleet.registry))
-        if "locate" in serving.bundle.stages and not detector:
-            raise ModelError("The serving model crops with a detector. Give it as --detector DIR.")
         finder = Detector.load(detector) if detector else None
         model = _trained(
             fleet, serving, data, cascade=cascade, craft=craft, detector=finder, seed=seed
@@ -68,6 +66,7 @@ def _trained(fleet: "Fleet", serving: "Model", data: Path | None, **given: Any) 
         return phonebrand.train(
             write_table(fleet, data, catalogue, Path(scratch), track),
             **options | {name: value for name, value in given.items() if value is not None},
+            leave_out_rare=True,  # one answer for a rare brand must not stop the loop
             resources=from_settings.resources(settings),
             # The usual cache would keep customers' photos' lettering, out of erasure's reach.
             features_dir=settings.features_dir or Path(scratch, ".features"),

@@ -59,9 +59,7 @@ def running_fleet(
         keys, key_file = Keys(fleet.store), settings.data_dir / _KEY_FILE
         _ensure_admin_key(keys, key_file)
 
-        workers = (
-            [STAGES] if single_worker else _per_stage(fleet.serving(model.bundle), model.bundle)
-        )
+        workers = [STAGES] if single_worker else _per_stage(model.bundle)
         commands = [["gateway"], *(["worker", *served] for served in workers)]
         host = _DIALLED_AS.get(settings.host, settings.host)
         url = str(httpx.URL(scheme="http", host=host, port=port))
@@ -95,9 +93,9 @@ def temporary_fleet(
                     keys.revoke(key.id)
 
 
-def _per_stage(*bundles: Bundle) -> list[tuple[str, ...]]:
-    """Until a model needs `locate`, it takes no process: `detect`'s worker stands by for it."""
-    if any("locate" in bundle.stages for bundle in bundles):
+def _per_stage(bundle: Bundle) -> list[tuple[str, ...]]:
+    """`locate` gets a process only if this model needs it. For later ones, `detect`'s serves it."""
+    if "locate" in bundle.stages:
         return [(stage,) for stage in STAGES]
     others = (stage for stage in STAGES if stage != "locate")
     return [(stage, "locate") if stage == "detect" else (stage,) for stage in others]

@@ -3,9 +3,9 @@
 from PIL import Image, ImageDraw, ImageFont
 
 from phonebrand.drawing.captions import caption
-from phonebrand.drawing.privacy import Censor, is_long_line, may_be_screen
+from phonebrand.drawing.privacy import Censor, is_long_line
 from phonebrand.state import Floats, PhotoState
-from phonebrand.verdict import Text, Verdict
+from phonebrand.verdict import Text, Verdict, may_be_screen
 
 _SIDE = 800
 _PANEL = 300
@@ -27,7 +27,7 @@ def draw_evidence(state: PhotoState, censor: Censor) -> Image.Image:
     draw = ImageDraw.Draw(sheet)
     draw.font = ImageFont.load_default(18)
     for text in verdict.text or ():
-        if not may_be_screen(verdict):
+        if not may_be_screen(verdict.decision, verdict.reason):
             _draw_text(draw, text, (text.box - corner) * scale, width)
     _draw_panel(draw, verdict, left=width + 16)
     return sheet

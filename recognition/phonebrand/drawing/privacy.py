@@ -12,7 +12,7 @@ from phonebrand.read.masking import MASK
 from phonebrand.read.reader import Line
 from phonebrand.stage import Resources
 from phonebrand.state import Floats
-from phonebrand.verdict import Verdict
+from phonebrand.verdict import Verdict, may_be_screen
 
 _SIDE = (960, 1024)  # small print needs more pixels than a brand's word
 _LONG_LINE = 6  # times its height
@@ -29,7 +29,7 @@ class Censor:
         self._reader = reading.Model(bundle.step("read"), bundle, resources)
 
     def __call__(self, pixels: Pixels, verdict: Verdict) -> Pixels:
-        return self._blanked(pixels, all_text=may_be_screen(verdict))
+        return self._blanked(pixels, all_text=may_be_screen(verdict.decision, verdict.reason))
 
     def numbers(self, pixels: Pixels) -> Pixels:
         """For a picture that has no verdict."""
@@ -52,11 +52,6 @@ class Censor:
         if any(MASK in way.text for way in ways):
             return True
         return is_long_line(box) and not any(way.brand for way in ways)
-
-
-def may_be_screen(verdict: Verdict) -> bool:
-    """Then no text is shown, since it may be the owner's messages."""
-    return verdict.decision == "retake" or verdict.reason in ("unclear_view", "several_phones")
 
 
 def is_long_line(box: Floats) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from phonebrand.bundle import Bundle, Step
 from phonebrand.stage import Resources
 from phonebrand.state import PhotoState
-from phonebrand.verdict import Candidate, Decision, Reason, Text, Verdict
+from phonebrand.verdict import Candidate, Decision, Reason, Text, Verdict, may_be_screen
 
 _CANDIDATES = 3
 _SMALLEST_SIDE = 32
@@ -45,6 +45,7 @@ class Fusion(ABC):
         else:
             reason = self._review_reason(state, brand, confidence, clear)
             decision = "review" if reason else "accept"
+        is_screen = bool(retake) and state.is_screen_likelier
         return Verdict(
             brand=None if decision == "retake" else brand,
             confidence=round(confidence, 4),
@@ -54,7 +55,7 @@ class Fusion(ABC):
                 Candidate(brand=key, probability=round(probability, 4))
                 for key, probability in ranked[:_CANDIDATES]
             ],
-            text=_shown_text(state, is_screen=bool(retake) and state.is_screen_likelier),
+            text=_shown_text(state, is_screen, may_be_screen(decision, reason)),
             model=self.bundle.version,
             region=state.region,
         )
@@ -99,11 +100,12 @@ def brands_read(state: PhotoState, bundle: Bundle) -> dict[str, float]:
     return {key: level for key, level in read.items() if key not in silenced}
 
 
-def _shown_text(state: PhotoState, is_screen: bool) -> list[Text] | None:
+def _shown_text(state: PhotoState, is_screen: bool, is_doubtful: bool) -> list[Text] | None:
+    """Nothing of a screen, and only brands' words of what may be one."""
     if state.readings is None:
         return None
     return [
         Text(**reading.model_dump(exclude={"strength"}))
         for reading in state.readings
-        if not is_screen  # it may show private messages
+        if not is_screen and (reading.brand or not is_doubtful)
     ]

@@ -52,25 +52,33 @@ class Dataset:
         return tuple(sorted({sample.brand for sample in self.samples}))
 
 
-def screen(examples: Sequence[Example], track: Track, locate: Stage | None = None) -> Dataset:
+def screen(
+    examples: Sequence[Example],
+    track: Track,
+    locate: Stage | None = None,
+    leave_out_rare: bool = False,
+) -> Dataset:
     """Unreadable files, and copies whose labels conflict, are reported and left out."""
     read = (_read(example, locate) for example in track(examples, "Checking photos"))
     readable = list(filter(None, read))
-    samples: list[Sample] = []
-    groups: list[int] = []
-    conflicting = 0
+    pictures = []  # each is the copies of one
     for same in _same_pictures(sorted(readable, key=lambda sample: sample.digest)):
         if len({sample.brand for sample in same}) > 1:
             files = ", ".join(f"{sample.path} ({sample.brand})" for sample in same)
             log.warning("Left out, as one picture with conflicting labels: %s", files)
-            conflicting += len(same)
-            continue
+        else:
+            pictures.append(same)
+    pictures = _of_brands_with_two(pictures, leave_out_rare)
+    if not pictures:
+        raise DataError("None of the photos can be used.")
+
+    samples: list[Sample] = []
+    groups: list[int] = []
+    for same in pictures:
         distinct = {sample.digest: sample for sample in same}.values()
         groups += [len(samples)] * len(distinct)
         samples += distinct
-    pictures = Counter(samples[group].brand for group in set(groups))
-    _check_enough(pictures)
-    return Dataset(samples, np.array(groups), len(examples) - len(readable) + conflicting)
+    return Dataset(samples, np.array(groups), len(examples) - sum(map(len, pictures)))
 
 
 def _whole(path: Path) -> PhotoState:
@@ -99,11 +107,13 @@ def _same_pictures(samples: list[Sample]) -> list[list[Sample]]:
     return [[samples[place] for place in places] for places in sorted(map(sorted, sets.subsets()))]
 
 
-def _check_enough(pictures: Counter[str]) -> None:
-    if not pictures:
-        raise DataError("None of the photos can be used.")
-    if rare := sorted(brand for brand, count in pictures.items() if count < 2):
-        raise DataError(
-            f"There is only one picture of: {', '.join(rare)}. "
-            "Cross-validation needs two of each brand, and five or more teach it well."
-        )
+def _of_brands_with_two(pictures: list[list[Sample]], leave_out_rare: bool) -> list[list[Sample]]:
+    counts = Counter(same[0].brand for same in pictures)
+    if rare := ", ".join(sorted(brand for brand, count in counts.items() if count < 2)):
+        if not leave_out_rare:
+            raise DataError(
+                f"There is only one picture of: {rare}. "
+                "Cross-validation needs two of each brand, and five or more teach it well."
+            )
+        log.warning("Left out until there is a second picture of the brand: %s", rare)
+    return [same for same in pictures if counts[same[0].brand] >= 2]

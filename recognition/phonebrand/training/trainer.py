@@ -44,7 +44,8 @@ def train(
     cascade: bool = False,
     backbone: vgg.Backbone = "vgg19",
     craft: Location | None = None,
-    detector: Detector | None = None,
+    detector: Detector | bytes | None = None,
+    leave_out_rare: bool = False,
     brands_file: Location | None = None,
     features_dir: Location | None = None,
     resources: Resources | None = None,
@@ -54,7 +55,8 @@ def train(
 
     `precision` is the share of accepted photos that must be right. `cascade` adds the forests to
     the default preset. `backbone` and `craft`, a file of fine-tuned weights, are the paper's.
-    A `detector` crops each photo to its phone, in training and in the model.
+    A `detector` crops each photo to its phone, in training and in the model. A brand with one
+    picture is an error, unless you `leave_out_rare` ones.
     """
     if not 0.5 <= precision < 1:
         raise DataError("The precision must be at least 0.5 and under 1, such as 0.99.")
@@ -77,7 +79,9 @@ def train(
         located = attach(detector, Model(bundle))
         bundle = located.bundle
         files |= located.files
-    lesson = prepare(bundle, Path(data), catalogue, resources, features_dir, seed, track)
+    lesson = prepare(
+        bundle, Path(data), catalogue, resources, features_dir, seed, track, leave_out_rare
+    )
     fitted = paper.fit(lesson) if preset == "paper" else default.fit(lesson, cascade)
     return _finish(lesson, fitted, precision, files)
 
@@ -90,10 +94,11 @@ def prepare(
     features_dir: Location | None = None,
     seed: int = 0,
     track: Track = silently,
+    leave_out_rare: bool = False,
 ) -> Lesson:
     examples, first = read_labels(data, catalogue), bundle.route[0]
     locate = load_stage(first, bundle, resources) if first.stage == "locate" else None
-    dataset = screen(examples, track, locate)
+    dataset = screen(examples, track, locate, leave_out_rare)
     if new := [brand for brand in dataset.brands if brand not in catalogue]:
         log.warning("Teaching brands that the catalogue lacks: %s", ", ".join(new))
         catalogue = extended(catalogue, dict.fromkeys(new, Brand()), data)
