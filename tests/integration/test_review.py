@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -134,7 +135,7 @@ def test_nothing_of_a_review_is_left_by(fleet, how, monkeypatch):
     jobs = [ended(fleet), ended(fleet), ended(fleet, "accept", True)]
     for job in jobs[1:]:
         labels.answer(fleet, job, "sony", "desk-1")
-        fleet.previews.put(job.id, Preview(original_size=(1, 1), jpeg=b"pixels"))
+        fleet.previews.put(job.id, Preview(region=(0, 0, 1, 1), jpeg=b"pixels"))
     if how == "erasure":
         for job in jobs:
             erasure.erase(fleet, job)
@@ -191,12 +192,19 @@ def test_the_training_set_has_no_audited_photo_nor_its_copy_nor_its_retake(fleet
     labels.withdraw(fleet, labels.answer(fleet, ended(fleet, "accept"), "oppo", "desk-1"))
     fleet.archive.delete_photo(expired)
 
-    sample = sets.audit_set(fleet)
-    sets.export(fleet, sets.training_set(fleet, sample), tmp_path)
-    assert [job.id for job in sample] == [others[0].id]
+    sets.export(fleet, sets.training_set(fleet, sets.reserved(fleet)), tmp_path)
+    assert [job.id for job in sets.audit_set(fleet)] == [others[0].id]
     exported = {(e.path.stem, e.brand) for e in read_labels(tmp_path, toy.BUNDLE.catalogue)}
     assert exported == {(job.id, "sony") for job in kept[1:]}
     assert (tmp_path / "sony" / f"{kept[1].id}.png").read_bytes() == twice
+
+
+@pytest.mark.parametrize("decision", ["accept", "review"])
+def test_a_copy_of_an_audit_photo_is_kept_from_training_before_that_is_answered(fleet, decision):
+    ended(fleet, decision, True, photo := painted.photo(), reference="T-1")
+    for job in (ended(fleet, content=photo), other := ended(fleet)):
+        labels.answer(fleet, job, "sony", "desk-1")
+    assert [job.id for job in sets.training_set(fleet, sets.reserved(fleet))] == [other.id]
 
 
 def test_a_job_without_a_verdict_takes_no_answer(fleet):
@@ -204,3 +212,14 @@ def test_a_job_without_a_verdict_takes_no_answer(fleet):
     fleet.finish(job, Failure(code="x", message="y"))
     with pytest.raises(Conflict, match="no verdict"):
         labels.answer(fleet, fleet.find(job.id), "sony", "desk-1")
+
+
+def test_a_chunk_s_jobs_are_each_counted_once_in_the_hour_s_figures(fleet):
+    verdicts = [toy.verdict("sony"), toy.verdict("sony"), toy.verdict(None, "retake")]
+    chunk = [toy.accept(fleet, lane="bulk").ended_with(verdict) for verdict in verdicts]
+    for _ in range(2):
+        fleet.end(chunk)
+    hour = sum(fleet.activity.minutes().values(), Counter())
+    assert hour == {"lane:bulk": 3, "outcome:accept": 2, "outcome:retake": 1, "brand:sony": 2}
+    kiosk = fleet.activity.kiosks()["k1"]
+    assert (kiosk.photos, kiosk.retakes) == (3, 1)
