@@ -14,10 +14,10 @@ from pycocotools.cocoeval import COCOeval
 from phonebrand.detector.finder import Finder
 from phonebrand.detector.found import Found
 from phonebrand.detector.labels import LabelledBoxes, Scene
-from phonebrand.detector.labels.layout import spelled
 from phonebrand.detector.model import Detector
 from phonebrand.detector.splits import for_scoring
 from phonebrand.errors import DataError, PhotoError
+from phonebrand.files import spelled
 from phonebrand.overlap import overlapped
 from phonebrand.photo import Photo
 from phonebrand.progress import Track, silently

@@ -15,7 +15,7 @@ from phonebrand_shared.tls import trust
 
 LONGEST_POLL = 20
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
-_PASSING = (None, 429, 502, 503, 504)
+_PASSING = (None, 408, 429, 502, 503, 504)
 _TRIES_IN_SILENCE = 5
 
 log = logging.getLogger(__name__)

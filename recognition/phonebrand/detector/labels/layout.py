@@ -7,8 +7,7 @@ from pathlib import Path
 
 from phonebrand.detector.labels.sheet import LabelFault, Sheet, Split
 from phonebrand.errors import DataError
-from phonebrand.files import files_below, is_photo_name
-from phonebrand.files import spelled as spelled
+from phonebrand.files import files_below, is_photo_name, spelled
 
 _SPLITS: dict[str, Split] = {
     "train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val",
