@@ -10,7 +10,7 @@ import pytest
 from phonebrand.arithmetic import unit
 from phonebrand.embed.siglip import INT8
 from phonebrand.pretrained.siglip import SIDE, image_network
-from phonebrand.runtime import openvino
+from phonebrand.runtime import Int8, openvino
 from phonebrand.samples import draw_phone
 
 PICTURE = np.asarray(draw_phone("NOKIA").resize((SIDE, SIDE)))
@@ -24,7 +24,8 @@ def onnx_file(recognizer):
 def test_a_network_that_fails_its_check_gives_way_to_the_float_one(onnx_file, tmp_path, caplog):
     runtime, copy = openvino.OpenVinoRuntime(), tmp_path / onnx_file.name
     copy.symlink_to(onnx_file)
-    folder = shutil.copytree(onnx_file.with_suffix(".int8"), copy.with_suffix(".int8"))
+    suffix = f".int{runtime.weight_bits}"
+    folder = shutil.copytree(onnx_file.with_suffix(suffix), copy.with_suffix(suffix))
     [quantized] = runtime.load(copy, INT8)([PICTURE])
     assert not caplog.records
 
@@ -35,19 +36,31 @@ def test_a_network_that_fails_its_check_gives_way_to_the_float_one(onnx_file, tm
     assert 0.95 < np.dot(*unit(np.stack([quantized, exact]))) < 0.9999
 
 
-def test_quantising_reports_to_no_one(tmp_path):
+@pytest.fixture
+def adder(tmp_path):
     graph = """
         <ir_version: 9, opset_import: ["": 18]>
-        tiny (uint8[n, h, w, 3] pictures) => (float[n, h, w, 1] grey)
-        <float[3, 1] weights = {0.3, 0.6, 0.1}>
-        { tones = Cast <to = 1> (pictures)  grey = MatMul (tones, weights) }
+        adder (uint8[n, h, w, 3] pictures) => (float[n, h, w, 2] sums)
+        <float[3, 2] weights = {1, 1, 1, 1, 1, 1}>
+        { tones = Cast <to = 1> (pictures)  sums = MatMul (tones, weights) }
     """
-    onnx.save(onnx.parser.parse_model(graph), tmp_path / "tiny.onnx")
+    onnx.save(onnx.parser.parse_model(graph), tmp_path / "adder.onnx")
+    return tmp_path / "adder.onnx"
+
+
+def test_the_largest_sums_do_not_overflow_on_this_processor(adder):
+    network = openvino.OpenVinoRuntime().load(adder, Int8(sides=(32,), pictures=4))
+    [sums] = network([np.full((32, 32, 3), 220, np.uint8)])
+    assert sums == pytest.approx(660, rel=0.05)
+    assert not adder.with_suffix(".openvino").exists()  # the float form
+
+
+def test_quantising_reports_to_no_one(adder, tmp_path):
     program = """
 import os, pathlib, sys
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(9))
 from phonebrand.pretrained.quantizer import quantize
-quantize(pathlib.Path("int8"), "tiny.onnx", sides=[32], pictures=2)
+quantize(pathlib.Path("int8"), "adder.onnx", sides=[32], pictures=2, weight_bits=8)
 """
     # The telemetry stays quiet where CI is set, and keeps its state under HOME.
     (home := tmp_path / "home").mkdir()

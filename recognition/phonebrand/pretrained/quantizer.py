@@ -17,9 +17,10 @@ import openvino  # isort: skip
 
 _CHECK_PICTURES = 4
 _SMOOTHING = 0.6  # SmoothQuant's alpha: the share of the activations' range that weights take on
+_BY_WEIGHT_BITS = {7: nncf.OverflowFix.ENABLE, 8: nncf.OverflowFix.DISABLE}
 
 
-def quantize(target: Path, source: str, sides: list[int], pictures: int) -> None:
+def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_bits: int) -> None:
     with Console(stderr=True).status(f"Quantising {Path(source).parent.name} (once)"):
         core = openvino.Core()
         network = core.read_model(source)
@@ -36,7 +37,7 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int) -> None
                 subset_size=pictures,
                 model_type=nncf.ModelType.TRANSFORMER,
                 advanced_parameters=nncf.AdvancedQuantizationParameters(
-                    overflow_fix=nncf.OverflowFix.DISABLE,
+                    overflow_fix=_BY_WEIGHT_BITS[weight_bits],
                     disable_bias_correction=True,  # drawn pictures would give it the wrong means
                     smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=_SMOOTHING),
                 ),

@@ -35,6 +35,9 @@ class OpenVinoRuntime:
     def __init__(self) -> None:
         self.chunk = 8 * cores()
         self._core = openvino.Core()
+        # Without VNNI, sums of 8-bit products overflow. Every processor with bfloat16 has VNNI.
+        has_vnni = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.weight_bits = 8 if has_vnni else 7
 
     def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
         return (int8 and self._quantized(onnx_file, int8)) or self._float(onnx_file)
@@ -46,9 +49,10 @@ class OpenVinoRuntime:
         return Compiled(self._core, make_once(onnx_file.with_suffix(".openvino"), convert) / MODEL)
 
     def _quantized(self, onnx_file: Path, int8: Int8) -> Network | None:
-        """Checked at each start: 8-bit sums overflow on some processors, and folders get copied."""
-        make = converter("quantizer:quantize", onnx_file.name, source=onnx_file, **vars(int8))
-        folder = make_once(onnx_file.with_suffix(".int8"), make)
+        """Checked at each start, since a folder may come from another kind of processor."""
+        options = vars(int8) | {"source": onnx_file, "weight_bits": self.weight_bits}
+        make = converter("quantizer:quantize", onnx_file.name, **options)
+        folder = make_once(onnx_file.with_suffix(f".int{self.weight_bits}"), make)
         network = Compiled(self._core, folder / MODEL)
         with np.load(folder / CHECK) as check:
             found = np.stack([next(network([picture])).ravel() for picture in check["pictures"]])
