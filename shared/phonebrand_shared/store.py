@@ -50,6 +50,7 @@ class Store:
                 backoff_factor=0.1,
                 status_forcelist=(409, 500, 503),
                 raise_on_status=False,
+                respect_retry_after_header=False,  # a starting MinIO asks for a whole minute
             ),
         )
         self.s3, self.public_s3 = (
