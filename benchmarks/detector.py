@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -42,13 +43,13 @@ def anchors(data: Path, work: Path) -> None:
     print_table(["set", "k", "BWP", "ratios", "side", "sizes", "mean IoU"], map(row, SETS))
 
 
-def accuracy(data: Path, work: Path, seeds: int) -> None:
+def accuracy(data: Path, work: Path, seeds: int, steps: int) -> None:
     """Trainings get a core each, which is quicker in all than one after another on every core."""
 
     def scores(seed: int, name: str, kind: str) -> Any:
         folder, one_core = work / f"{name}-{kind}-{seed}", {"OMP_NUM_THREADS": "1"}
         if not folder.exists():
-            options = ("--out", folder, "--anchors", kind, "--seed", seed)
+            options = ("--out", folder, "--anchors", kind, "--seed", seed, "--steps", steps)
             run_command("detector", "train", data / name, *options, env=one_core)
         return _scores(data / name, folder, one_core)
 
@@ -57,7 +58,8 @@ def accuracy(data: Path, work: Path, seeds: int) -> None:
 
     def spread(name: str, kind: str, measure: str) -> str:
         values = [100 * runs[seed, name, kind].result()[measure] for seed in range(seeds)]
-        return f"{statistics.mean(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+        extremes = f" ({min(values):.1f} to {max(values):.1f})" if seeds > 1 else ""
+        return f"{statistics.mean(values):.1f}{extremes}"
 
     columns = list(product(("ap50", "ap"), KINDS))
     print_table(
@@ -107,8 +109,8 @@ def speed(data: Path, work: Path) -> None:
 def training_time(data: Path, work: Path) -> None:
     folder = work / "beetles-timed"
     taken = command_seconds("detector", "train", data / "beetles", "--out", folder)
-    ap50 = percent(_scores(data / "beetles", folder)["ap50"])
-    print(f"beetles, default settings: {taken:.0f} s, AP50 {ap50}")
+    ap50, ap = map(percent, itemgetter("ap50", "ap")(_scores(data / "beetles", folder)))
+    print(f"beetles, default settings: {taken:.0f} s, AP50 {ap50}, AP {ap}")
 
 
 def _scores(data: Path, model: Path, env: dict[str, str] | None = None) -> Any:
@@ -121,12 +123,13 @@ def main() -> None:
     parts = ("anchors", "accuracy", "locate", "speed", "training-time")
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=1200, help="of each training that is compared")
     parser.add_argument("--work", type=Path, help="keeps the detectors, for a later run to reuse")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     runs: list[Callable[[Path, Path], None]] = [
         anchors,
-        partial(accuracy, seeds=options.seeds),
+        partial(accuracy, seeds=options.seeds, steps=options.steps),
         locate,
         speed,
         training_time,
