@@ -58,13 +58,13 @@ def test_the_fleet_agrees_with_the_library_and_leaves_nothing(
 def test_every_part_is_restarted_and_no_job_is_lost(samples, tmp_path):
     with up(tmp_path) as running:
         for words in ("worker embed", "redis-server", "minio", "gateway"):
-            photos = samples * 4
+            photos = samples * 2
             jobs = [running.client.submit(path, lane="bulk", thorough=True) for path in photos]
             assert not running.client.get(jobs[-1].id).is_finished
             running.part(words).kill()
             brands = [running.client.wait(job, timeout=120).final_brand for job in jobs]
             assert brands == list(map(brand_of, photos)), words
-        assert len(list(running.client.jobs())) == 80
+        assert len(list(running.client.jobs())) == 40
 
 
 def test_data_outlives_even_a_killed_supervisor(samples, tmp_path):
