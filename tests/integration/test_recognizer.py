@@ -1,6 +1,5 @@
 import io
 import os
-import shutil
 import subprocess
 import sys
 from importlib.resources import files
@@ -11,7 +10,6 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 
 from phonebrand import ModelError, PhotoError, Recognizer, evaluate
-from phonebrand.files import search_folder
 from phonebrand.samples import draw_phone
 from phonebrand.scenes import draw_scene
 from phonebrand.weights import WeightsFolder
@@ -170,10 +168,7 @@ def test_a_model_that_cannot_be_fetched_says_so(tmp_path, monkeypatch):
         Recognizer(weights_dir=tmp_path)
 
 
-def test_untrained_accuracy_on_a_third_of_the_real_photos(recognizer, tmp_path):
-    for photo in search_folder(real_data("photos/test"))[::3]:
-        (tmp_path / photo.parent.name).mkdir(exist_ok=True)
-        shutil.copy(photo, tmp_path / photo.parent.name)
-    report = evaluate(tmp_path, recognizer, thorough=False).report
+def test_untrained_accuracy_on_real_photos(recognizer):
+    report = evaluate(real_data("photos/test"), recognizer, thorough=False).report
     assert report.accuracy >= 0.95
     assert report.decisions["retake"] < 0.01
