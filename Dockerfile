@@ -8,7 +8,7 @@ USER 10001:10001
 
 FROM python:3.11-slim-bookworm AS packages
 RUN pip install --no-cache-dir uv==0.14.0 && uv venv /opt/phonebrand
-ENV VIRTUAL_ENV=/opt/phonebrand UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy
+ENV VIRTUAL_ENV=/opt/phonebrand UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_CACHE_DIR=/var/cache/uv
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 
@@ -18,7 +18,7 @@ ARG PRESET=default
 ARG DEVICE=cpu
 # What gets the GPU: onnx or tensorflow. Their builds of cuDNN would overwrite each other.
 ARG FRAMEWORK=onnx
-RUN --mount=type=cache,target=/root/.cache/uv \
+RUN --mount=type=cache,target=/var/cache/uv \
     case "$DEVICE/$FRAMEWORK" in \
         cpu/*) set -- --torch-backend cpu ;; \
         cuda/onnx) set -- --extra cuda ;; \
