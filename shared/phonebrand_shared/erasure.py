@@ -54,7 +54,8 @@ def _whereabouts(job: Job) -> Job:
 
 def _scrub(fleet: Fleet, job: Job) -> None:
     tombstone, archive = job.tombstone(), fleet.archive
-    archive.outcomes.replace(tombstone)  # first: a late worker's outcome now finds its place taken
+    fleet.sheets.strike_out(job)
+    archive.outcomes.replace(tombstone)  # early: a late worker's outcome now finds its place taken
     archive.delete_photo(job)
     archive.delete_working_copy(job.id)
     archive.open.delete(job.id)

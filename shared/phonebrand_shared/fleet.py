@@ -16,6 +16,7 @@ from phonebrand_shared import job_log, metrics, results
 from phonebrand_shared.archive import Archive
 from phonebrand_shared.batches.archive import BatchArchive
 from phonebrand_shared.batches.manifests import Manifests
+from phonebrand_shared.batches.sheets import Sheets
 from phonebrand_shared.connection import KEY_PREFIX, connect_redis
 from phonebrand_shared.holds import Holds
 from phonebrand_shared.job import Job, JobPage, JobQuery, StepTime
@@ -51,6 +52,7 @@ class Fleet:
         self.archive = Archive(self.store)
         self.batches = BatchArchive(self.store)
         self.manifests = Manifests(self.store, self.batches)
+        self.sheets = Sheets(self.store)
         self.registry = Registry(self.store)
         self.redis = connect_redis(settings)
         self.ledger = Ledger(self.redis)
@@ -135,6 +137,7 @@ class Fleet:
         """The outcomes that stand. The first one written does, and a later one changes nothing."""
         standing = self.at_once(self._write_outcome, self._completed(ended))
         self.settle(standing)
+        self.sheets.copy(standing)
         return standing
 
     def settle(self, finished: Sequence[Job]) -> None:

@@ -24,6 +24,7 @@ class Place(StrEnum):
     OPEN_BATCHES = "open-batches/"
     BATCH_PAGES = "batch-pages/"
     BATCH_FAILURES = "batch-failures/"
+    BATCH_SHEETS = "batch-sheets/"
     BATCH_REPEATS = "batch-repeats/"
     BATCH_PHOTOS = "batch-photos/"
 

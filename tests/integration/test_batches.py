@@ -2,13 +2,14 @@
 
 import io
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 
 from phonebrand import Model
 from phonebrand.bundle import Step
 from phonebrand.verdict import Failure
-from phonebrand_shared.batches import control, listing, manifests, tally
+from phonebrand_shared.batches import control, listing, manifests, sheets, tally
 from phonebrand_shared.batches.record import BatchRequest, Counts, job_id
 from phonebrand_shared.job import JobQuery
 from phonebrand_shared.refusals import Conflict, Unusable
@@ -60,6 +61,19 @@ def test_each_photo_gets_one_outcome_and_a_bad_one_fails_alone(fleet, hands, cou
     [failed] = fleet.search(JobQuery(batch=FIRST, status="failed")).jobs
     assert (failed.file, failed.error.code) == ("day/05.png", "not_an_image")
     assert {"open", "open-batches", "originals", "work"}.isdisjoint(places(fleet))
+
+
+def test_an_export_reads_only_the_outcomes_that_its_sheets_lack(fleet, hands, monkeypatch):
+    for module in (sheets, control):
+        monkeypatch.setattr(module, "SHEET_SIZE", 3)
+    start(fleet, 7, bad=[5])
+    hands.drain()
+    outcomes = [fleet.find(job_id(FIRST, number)) for number in range(7)]
+    fleet.store.delete(f"batch-sheets/{FIRST}/00000001")
+    get = Mock(wraps=fleet.archive.outcomes.get)
+    monkeypatch.setattr(fleet.archive.outcomes, "get", get)
+    assert jobs(fleet) == outcomes
+    assert {call.args[0] for call in get.mock_calls} == {job.id for job in outcomes[3:6]}
 
 
 def test_the_whole_bucket_as_a_prefix_takes_none_of_the_fleet_s_objects(fleet, hands):

@@ -140,6 +140,14 @@ def test_retention_takes_what_is_old_and_finished_and_ours(fleet, hands):
     assert (fleet.find(job.id), fleet.redis.keys("phonebrand:index:*")) == (None, [])
 
 
+def test_a_sheet_goes_with_its_batch_however_new_it_is(fleet, hands):
+    start_batches(fleet)
+    hands.drain()
+    fleet.store.delete(f"batch-records/{PREFIXED}")  # as retention does once it is old
+    expire(fleet, keep_results_days=1)
+    assert [name[:24] for name in fleet.store.names("batch-sheets/")] == [UPLOADED]
+
+
 def test_retention_spares_what_unfinished_work_needs(fleet, hands):
     job = toy.accept(fleet)
     start_batches(fleet)
@@ -188,3 +196,16 @@ def test_a_batch_s_job_is_erased_with_its_retry_its_rerun_and_its_name(fleet, ha
     assert [files(letter) for letter in "abcd"] == [["day/other.png"]] * 4
     holders = [key for key in fleet.store.names("") if b"private" in fleet.store.get(key)]
     assert {key.partition("/")[0] for key in holders} == {"erasing"}
+
+
+@pytest.mark.storage
+def test_a_late_copy_onto_a_sheet_brings_no_erased_result_back(fleet, hands):
+    start_batches(fleet)
+    hands.drain()
+    finished = fleet.find(job_id(PREFIXED, 0))
+    key = next(fleet.store.names(f"batch-sheets/{PREFIXED}/"))
+    fleet.store.delete(f"batch-sheets/{PREFIXED}/{key}")  # as if its worker had not got that far
+    erase(fleet, finished)
+    fleet.sheets.copy([finished])
+    assert list(control.jobs(fleet, fleet.batches.get(PREFIXED))) == [[]]
+    assert b"apple" not in fleet.store.get(f"batch-sheets/{PREFIXED}/{key}")

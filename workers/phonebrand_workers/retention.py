@@ -45,6 +45,8 @@ def apply_retention(fleet: Fleet) -> None:
     needed = {b for batch in open_batches for b in (batch.id, batch.rerun_of, batch.retry_of)}
     _expire(fleet, Place.BATCHES, before, needed.__contains__)
     batches = set(fleet.store.names(Place.BATCHES))  # a batch's results go together, after it
+    # Whatever their age, since a label renews a sheet that holds other jobs too.
+    _expire(fleet, Place.BATCH_SHEETS, now, lambda n: n[:ID_LENGTH] in batches)
     for place in (Place.BATCH_PAGES, Place.BATCH_FAILURES, Place.BATCH_REPEATS, Place.OUTCOME):
         _expire(fleet, place, before, lambda n: n[:ID_LENGTH] in batches or n in open_jobs)
     _expire(fleet, Place.RESULTS, before)

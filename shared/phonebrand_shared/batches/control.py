@@ -9,6 +9,7 @@ from redis import RedisError
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import PhotoError
+from phonebrand.overlap import chunks, overlapped
 from phonebrand_shared.batches.record import (
     Action,
     BatchProgress,
@@ -18,6 +19,7 @@ from phonebrand_shared.batches.record import (
     StoredBatch,
     job_id,
 )
+from phonebrand_shared.batches.sheets import SHEET_SIZE
 from phonebrand_shared.batches.tally import tally
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
@@ -31,7 +33,7 @@ _MOVES: dict[Action, tuple[tuple[BatchStatus, ...], BatchStatus]] = {
     "resume": (("paused",), "running"),
     "cancel": (("uploading", "running", "paused"), "cancelled"),
 }
-_READ_AT_ONCE = 100
+_SHEETS_AT_ONCE = 4
 
 
 def create(
@@ -123,15 +125,16 @@ def progress(fleet: Fleet, batch: StoredBatch) -> BatchProgress:
 
 def jobs(fleet: Fleet, batch: StoredBatch) -> Iterator[list[Job]]:
     """Every job that is not erased, in order and a few at a time, finished or not."""
-    for first in range(0, batch.total, _READ_AT_ONCE):
-        numbers = range(first, min(first + _READ_AT_ONCE, batch.total))
-        ids = [job_id(batch.id, number) for number in numbers]
-        outcomes = fleet.at_once(fleet.archive.outcomes.get, ids)
-        found = (
-            outcome or fleet.manifests.job(batch, number)
-            for number, outcome in zip(numbers, outcomes, strict=True)
-        )
-        yield [job for job in found if not job.is_erased]
+
+    def on_one_sheet(numbers: list[int]) -> list[Job]:
+        ids = {job_id(batch.id, number): number for number in numbers}
+        known = fleet.sheets.read(batch.id, numbers[0])
+        others = fleet.at_once(fleet.archive.outcomes.get, list(ids.keys() - known.keys()))
+        known |= {job.id: job for job in others if job}
+        found = (known.get(id_) or fleet.manifests.job(batch, n) for id_, n in ids.items())
+        return [job for job in found if not job.is_erased]
+
+    return overlapped(on_one_sheet, chunks(range(batch.total), SHEET_SIZE), _SHEETS_AT_ONCE)
 
 
 def _check_prefix(fleet: Fleet, bucket: str, prefix: str) -> None:

@@ -78,6 +78,7 @@ def _reviewable(job: Job) -> Job:
 
 
 def _change(fleet: Fleet, job: Job, change: Callable[[Job], Job]) -> Job:
+    fleet.sheets.strike_out(job)
     standing = fleet.archive.outcomes.change(job.id, lambda latest: change(_reviewable(latest)))
     if standing is None:
         raise Conflict("no_verdict", "The job has just expired.")
