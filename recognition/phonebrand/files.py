@@ -9,13 +9,13 @@ from pathlib import Path, PurePath
 from phonebrand.errors import PhonebrandError, PhotoError
 
 MAX_BYTES = 100_000_000
-_SUFFIXES = {
+PHOTO_SUFFIXES = {
     ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo",
     ".png", ".tif", ".tiff", ".webp",
 }  # fmt: skip
 _LITTER = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"}
 # Hidden by their own systems. They hold thumbnails and deleted photos, or cannot be read.
-_SYSTEM_FOLDERS = {
+SYSTEM_FOLDERS = {
     "$recycle.bin", "#recycle", "@eadir", "__macosx", "lost+found", "system volume information",
 }  # fmt: skip
 
@@ -58,7 +58,7 @@ def spelled(name: str) -> str:
 
 
 def is_photo_name(name: str | PurePath) -> bool:
-    return PurePath(name).suffix.lower() in _SUFFIXES
+    return PurePath(name).suffix.lower() in PHOTO_SUFFIXES
 
 
 def is_litter(path: str | PurePath) -> bool:
@@ -95,4 +95,4 @@ def files_below(folder: Path, on_fault: Callable[[OSError], None]) -> Iterator[P
 
 
 def _is_hidden_name(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+    return name.startswith(".") or name.lower() in SYSTEM_FOLDERS

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from phonebrand import Model
+from phonebrand.files import PHOTO_SUFFIXES, search_folder
 from phonebrand_shared.holds import Hold
 from phonebrand_shared.keys import Keys
 from phonebrand_shared.review import audit, labels
@@ -210,6 +211,23 @@ def test_a_batch_is_uploaded_downloaded_and_sent_to_review_and_another_cancelled
             for button, status in (("Pause", "paused"), ("Cancel", "cancelled")):
                 slow.get_by_role("button", name=button).click()
                 expect(slow.locator(".badge")).to_have_text(status)
+
+
+def test_an_uploaded_folder_gives_the_photos_that_the_command_would_find(console, tmp_path):
+    photos = [f"周一 100%/a+b{suffix.upper()}" for suffix in PHOTO_SUFFIXES]
+    for name in (*photos, ".DS_Store", "._a.jpg", "notes.txt", "Thumbs.db", "@eaDir/a.jpg"):
+        (file := tmp_path / "day" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(painted.photo())
+    with console() as page:
+        visit(page, "Batches")
+        with page.expect_file_chooser() as dialogue:
+            page.get_by_role("button", name="Upload a folder").click()
+        dialogue.value.set_files(tmp_path / "day")
+        card = page.locator("article", has_text=f"{len(photos)} accept")
+        with page.expect_download() as saved:
+            card.get_by_role("button", name="JSON Lines").click()
+        names = {json.loads(line)["file"] for line in saved.value.path().read_text().splitlines()}
+    assert names == {str(path.relative_to(tmp_path)) for path in search_folder(tmp_path / "day")}
 
 
 def test_the_overview_s_figures_are_shown_and_come_back_after_a_wipe(console, cluster):

@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
+from phonebrand.files import PHOTO_SUFFIXES, SYSTEM_FOLDERS
 from phonebrand_gateway.auth import Identity, allowing
 
 _POLICY = (
@@ -39,6 +40,12 @@ async def home() -> RedirectResponse:
 def me(caller: Annotated[Identity, allowing("kiosk", "reviewer", "read-only")]) -> Identity:
     """The key's name and role."""
     return caller
+
+
+@router.get("/v1/photo-names", dependencies=[allowing()], include_in_schema=False)
+def photo_names() -> dict[str, set[str]]:
+    """So that the console takes the same files from a folder as the command does."""
+    return {"suffixes": PHOTO_SUFFIXES, "system_folders": SYSTEM_FOLDERS}
 
 
 class _GuardedFiles(StaticFiles):

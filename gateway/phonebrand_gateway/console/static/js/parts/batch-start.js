@@ -7,7 +7,6 @@ import { action, eachAtOnce, report } from "../tasks.js";
 import { card, picker } from "./widgets.js";
 
 const REFUSED_PHOTO = [413, 415, 422];
-const PHOTO_NAME = /^[^.].*\.(avif|bmp|gif|hei[cf]|hif|jfif|jpe?g?|mpo|png|tiff?|webp)$/i;
 
 export function batchStart(refresh) {
   const source = h("input", { required: true, placeholder: "s3://archive/2027-01-01/" });
@@ -22,7 +21,7 @@ export function batchStart(refresh) {
   }
 
   const send = (files) => upload(files, say).catch(report).then(refresh).catch(report);
-  const sendPhotos = (files) => send(files.filter((file) => PHOTO_NAME.test(file.name)));
+  const sendPhotos = (files) => photosOfFolder(files).then(send, report);
   return card(
     "Start a batch",
     h(
@@ -35,6 +34,15 @@ export function batchStart(refresh) {
     ),
     note,
   );
+}
+
+async function photosOfFolder(files) {
+  const { suffixes, system_folders: system } = await api("GET", "photo-names");
+  const isHidden = (name) => name.startsWith(".") || system.includes(name);
+  return files.filter((file) => {
+    const [, ...names] = file.webkitRelativePath.toLowerCase().split("/");
+    return !names.some(isHidden) && suffixes.some((suffix) => names.at(-1).endsWith(suffix));
+  });
 }
 
 async function upload(files, say) {
