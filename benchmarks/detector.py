@@ -43,14 +43,15 @@ def anchors(data: Path, work: Path) -> None:
     print_table(["set", "k", "BWP", "ratios", "side", "sizes", "mean IoU"], map(row, SETS))
 
 
-def accuracy(data: Path, work: Path, seeds: int, steps: int) -> None:
+def accuracy(data: Path, work: Path, seeds: int, steps: int | None) -> None:
     """Trainings get a core each, which is quicker in all than one after another on every core."""
 
     def scores(seed: int, name: str, kind: str) -> Any:
         folder, one_core = work / f"{name}-{kind}-{seed}", {"OMP_NUM_THREADS": "1"}
         if not folder.exists():
-            options = ("--out", folder, "--anchors", kind, "--seed", seed, "--steps", steps)
-            run_command("detector", "train", data / name, *options, env=one_core)
+            options = ("--out", folder, "--anchors", kind, "--seed", seed)
+            length = ("--steps", steps) if steps else ()
+            run_command("detector", "train", data / name, *options, *length, env=one_core)
         return _scores(data / name, folder, one_core)
 
     with ThreadPoolExecutor(cores()) as pool:
@@ -123,7 +124,7 @@ def main() -> None:
     parts = ("anchors", "accuracy", "locate", "speed", "training-time")
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=1200, help="of each training that is compared")
+    parser.add_argument("--steps", type=int, help="of each training that is compared")
     parser.add_argument("--work", type=Path, help="keeps the detectors, for a later run to reuse")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
@@ -135,9 +136,10 @@ def main() -> None:
         training_time,
     ]
     with tempfile.TemporaryDirectory() as scratch:
+        work = (options.work or Path(scratch)) / f"{options.steps or 'default'}-steps"
         for part, run in zip(parts, runs, strict=True):
             if part in options.only:
-                run(options.data, options.work or Path(scratch))
+                run(options.data, work)
 
 
 if __name__ == "__main__":

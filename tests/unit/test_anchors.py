@@ -72,8 +72,8 @@ def test_coverage_is_the_iou_of_the_best_anchor():
 def test_large_photos_are_tiled_only_for_small_objects():
     large = Framing.suiting([scene([(500, 500, 3000, 4000)], size=(4000, 6000))])
     small = Framing.suiting([scene([(500, 500, 540, 540)], size=(4000, 6000))])
-    assert (large.side, large.crop, small.side, small.crop) == (320, 320, 2400, 320)
+    assert (large.side, large.crop, small.side, small.crop) == (320, 320, 1824, 320)
     assert len(list(large.tiles(large.seen_size((4000, 6000))))) == 1
     windows = np.array([tile.window for tile in small.tiles(small.seen_size((4000, 6000)))])
-    assert len(windows) == 6
+    assert len(windows) == 4
     assert (windows[:, 2:] - windows[:, :2]).max() <= TILE

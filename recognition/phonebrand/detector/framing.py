@@ -13,7 +13,7 @@ from phonebrand.verdict import Record
 
 TILE = 1024
 _LEAST_SIDE = 320
-_SMALL_BOX = 16  # pixels, for the box that a tenth of all are smaller than
+_SMALL_BOX = 12  # pixels, for the box that a tenth of all are smaller than
 _STRIDE = 32
 
 

@@ -34,7 +34,8 @@ BACKBONE = Weights(
 _LAYERS = {4: "layer1", 8: "layer2", 16: "layer3", 32: "layer4"}  # by stride
 _CHANNELS = 96  # torchvision's 256 would cost more than the backbone, on the finest level
 _POOLED, _HIDDEN = 7, 512
-_PIXELS_PER_PROPOSAL = 512
+_PIXELS_PER_PROPOSAL = 1024
+_LEAST_PROPOSALS = 200
 _HOPELESS = 0.02  # a proposal's score
 
 
@@ -60,7 +61,7 @@ class Network(FasterRCNN):  # type: ignore[misc]
             tuple(anchors.levels.values()), (anchors.ratios,) * len(anchors.levels)
         )
         strides = list(anchors.levels)
-        most = min(design.framing.side, TILE) ** 2 // _PIXELS_PER_PROPOSAL
+        most = max(_LEAST_PROPOSALS, min(design.framing.side, TILE) ** 2 // _PIXELS_PER_PROPOSAL)
         backbone = _Brief(_Pyramid(_without_norms(trunk or resnet18()), strides))
         backbone.out_channels = _CHANNELS
         super().__init__(
