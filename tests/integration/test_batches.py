@@ -76,6 +76,15 @@ def test_an_export_reads_only_the_outcomes_that_its_sheets_lack(fleet, hands, mo
     assert {call.args[0] for call in get.mock_calls} == {job.id for job in outcomes[3:6]}
 
 
+def test_a_sheet_that_cannot_be_written_fails_nothing(fleet, hands, monkeypatch):
+    monkeypatch.setattr(fleet.sheets, "_write", failing_with(StoreUnavailable("busy")))
+    start(fleet, 2)
+    list_batches(fleet)
+    fleet.cancel([fleet.find(job_id(FIRST, 0))])
+    hands.drain()
+    assert [job.status for job in jobs(fleet)] == ["cancelled", "done"]
+
+
 def test_the_whole_bucket_as_a_prefix_takes_none_of_the_fleet_s_objects(fleet, hands):
     hands.walk(toy.accept(fleet))
     fleet.store.put("a-bare-id", toy.photo())

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Literal
 
 from phonebrand.verdict import Record
 from phonebrand_shared.batches.record import number_of
 from phonebrand_shared.job import Job
 from phonebrand_shared.layout import Place
-from phonebrand_shared.store import Store
+from phonebrand_shared.store import Store, StoreUnavailable
 
 SHEET_SIZE = 100
 
@@ -31,8 +32,9 @@ class Sheets:
         for job in outcomes:
             if job.batch:
                 by_sheet[_key(job.batch, number_of(job.id))][job.id] = job.model_dump_json()
-        for key, rows in by_sheet.items():
-            self._write(key, rows, may_replace=False)
+        with suppress(StoreUnavailable):  # an export is only slower for it
+            for key, rows in by_sheet.items():
+                self._write(key, rows, may_replace=False)
 
     def strike_out(self, job: Job) -> None:
         """Before its outcome changes. It lasts, so a worker that copies late changes nothing."""
