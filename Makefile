@@ -1,7 +1,7 @@
 PYTHON ?= python3
 COMMA := ,
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable
 PRESET ?= default
 EXTRAS_default := $(if $(shell command -v nvidia-smi),[cuda])
 EXTRAS_paper := $(if $(shell command -v nvidia-smi),[cuda$(COMMA)paper],[paper])
@@ -12,7 +12,10 @@ else ifeq ($(PRESET):$(value DATA),paper:)
 $(error The paper preset must be trained: give DATA, a folder for each brand or a table)
 endif
 
-.PHONY: run install test lint bench constraints
+# uv compiles no bytecode, so Python must keep its own.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run install test suite programs weights lint bench constraints
 
 # Through the environment, so that a folder's name stays text whatever it holds.
 run: export FOLDER := $(value PHOTOS)
@@ -26,10 +29,18 @@ endif
 install: .venv/.tests
 
 test: export PATH := $(PATH):$(abspath $(BIN))
-test: install lint
+test: install
+	$(MAKE) --jobs weights suite
+
+# Tests that need the weights wait for them. OpenMP's threads would spin on the shared cores.
+suite: lint programs
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
+
+programs: install
 	.ci/programs $(BIN)
+
+weights: install
 	$(BIN)/phonebrand models fetch
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check
@@ -44,16 +55,17 @@ bench: install
 
 # Records the versions in .venv as the tested ones.
 constraints:
-	$(BIN)/python -m pip list --format freeze --exclude phonebrand --exclude pip > constraints.txt
+	$(BIN)/python -m pip list --format freeze --exclude phonebrand --exclude pip --exclude uv > constraints.txt
 
-$(BIN)/python:
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv==0.14.0
 
-.venv/.runs-%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.runs-%: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing into .venv, which takes a few minutes the first time" >&2
-	$(PIP) '.$(EXTRAS_$*)'
+	$(INSTALL) '.$(EXTRAS_$*)'
 	@touch $@
 
-.venv/.tests: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) '.[cuda,paper,test]'
+.venv/.tests: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) '.[cuda,paper,test]'
 	@touch $@ .venv/.runs-default .venv/.runs-paper

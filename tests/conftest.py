@@ -14,8 +14,8 @@ from phonebrand_shared.settings import Settings
 from phonebrand_shared.store import Store, StoreUnavailable
 from tests.support import toy
 from tests.support.console import chromium
-from tests.support.pictures import write_labelled
-from tests.support.processes import run
+from tests.support.pictures import few_views, write_labelled
+from tests.support.processes import run_here
 from tests.support.seaweed import seaweed
 from tests.support.stepping import Hands
 
@@ -49,9 +49,9 @@ def paper_env(tmp_path_factory):
 def paper_model(paper_env, tmp_path_factory):
     """The folder of a paper model, trained on `photos` beside it."""
     folder = tmp_path_factory.mktemp("paper")
-    photos = write_labelled(folder / "photos", range(3))
-    completed = run("train", photos, "--preset", "paper", "--out", folder / "model", env=paper_env)
-    assert completed.returncode == 0, completed.stderr
+    photos = write_labelled(folder / "photos", [1, 2])
+    with few_views():
+        run_here("train", photos, "--preset", "paper", "--out", folder / "model", env=paper_env)
     return folder / "model"
 
 
@@ -89,10 +89,19 @@ def browser():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests on the toy preset mostly wait, so they run beside those that keep the cores busy."""
+    """A group stays in one process, so that no slow fixture is made twice."""
     for item in items:
-        waits = any(hasattr(item.module, name) for name in ("toy", "painted", "faults"))
-        item.add_marker(pytest.mark.xdist_group("plumbing" if waits else "models"))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+
+
+def _group_of(item):
+    if "paper_env" in item.fixturenames or "trays" in item.fixturenames:
+        return "paper-and-detector"
+    if item.path.name == "test_training.py":
+        return "training"  # for whichever process is free first
+    is_on_toys = any(hasattr(item.module, name) for name in ("toy", "painted", "faults"))
+    is_light = item.path.parent.name == "unit" or item.path.name == "test_store.py"
+    return "plumbing" if is_on_toys or is_light else "default-preset"
 
 
 def pytest_generate_tests(metafunc):

@@ -20,7 +20,7 @@ WAIT = {"Prefer": "wait=60"}
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
+def running(tmp_path_factory, recognizer):  # it waits for the weights more cheaply
     with up(tmp_path_factory.mktemp("fleet")) as running:
         yield running
 

@@ -27,7 +27,7 @@ GRAFANA_S_VALUES = {"$__rate_interval": "5m", "$__range": "1h", "$lane": "live"}
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
+def stack(tmp_path_factory, recognizer):  # it waits for the weights more cheaply
     if sys.platform != "linux":
         pytest.skip("only Linux has a whole network of loopback addresses")
     services = compose.services()

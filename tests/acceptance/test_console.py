@@ -252,6 +252,7 @@ def test_the_overview_s_figures_are_shown_and_come_back_after_a_wipe(console, cl
     assert (before["outcomes"]["retake"], before["latency"]["median"] > 0) == (10, True)
     cluster.fleet.redis.flushall()
     eventually(lambda: figures() == before)
+    eventually(cluster.fleet.previews.can_be_drawn)  # the worker has reported again
 
 
 def test_only_reviewers_answer_and_only_admins_see_originals(console, cluster):

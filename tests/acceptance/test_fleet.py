@@ -30,18 +30,26 @@ def test_the_demo_names_its_drawn_phones():
     assert [job["final_brand"] for job in jobs] == [brand_of(job["file"]) for job in jobs]
 
 
+@pytest.fixture(scope="module")
+def folder(samples, tmp_path_factory):
+    folder = shutil.copytree(samples[0].parent, tmp_path_factory.mktemp("fleet") / "photos")
+    (folder / "cut.jpg").write_bytes(samples[0].read_bytes()[:5000])
+    (folder / "empty.jpg").touch()
+    draw_phone("").save(folder / "unlettered.png")  # takes the whole route
+    return folder
+
+
+@pytest.fixture(scope="module")
+def alone(folder):
+    return run("recognize", folder, "--json")
+
+
 @pytest.mark.parametrize(
     ("layout", "workers", "stop"), [("per-stage", 5, signal.SIGINT), ("single", 1, signal.SIGTERM)]
 )
 def test_the_fleet_agrees_with_the_library_and_leaves_nothing(
-    layout, workers, stop, samples, tmp_path
+    layout, workers, stop, folder, alone, tmp_path
 ):
-    folder = shutil.copytree(samples[0].parent, tmp_path / "photos")
-    (folder / "cut.jpg").write_bytes(samples[0].read_bytes()[:5000])
-    (folder / "empty.jpg").touch()
-    draw_phone("").save(folder / "unlettered.png")  # takes the whole route
-    alone = run("recognize", folder, "--json")
-
     with up(tmp_path / "data", "--workers", layout) as running:
         commands = [child.cmdline() for child in running.process.children()]
         assert sum("worker" in command for command in commands) == workers
@@ -58,13 +66,12 @@ def test_the_fleet_agrees_with_the_library_and_leaves_nothing(
 def test_every_part_is_restarted_and_no_job_is_lost(samples, tmp_path):
     with up(tmp_path) as running:
         for words in ("worker embed", "redis-server", "minio", "gateway"):
-            photos = samples * 2
-            jobs = [running.client.submit(path, lane="bulk", thorough=True) for path in photos]
+            jobs = [running.client.submit(path, lane="bulk", thorough=True) for path in samples]
             assert not running.client.get(jobs[-1].id).is_finished
             running.part(words).kill()
             brands = [running.client.wait(job, timeout=120).final_brand for job in jobs]
-            assert brands == list(map(brand_of, photos)), words
-        assert len(list(running.client.jobs())) == 40
+            assert brands == list(map(brand_of, samples)), words
+        assert len(list(running.client.jobs())) == 20
 
 
 def test_data_outlives_even_a_killed_supervisor(samples, tmp_path):

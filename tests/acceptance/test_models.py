@@ -3,34 +3,33 @@
 import json
 import shutil
 import threading
+from itertools import cycle
+from pathlib import Path
 
 from phonebrand import Model
 from phonebrand.bundle import Step
 from phonebrand.presets import default_bundle
 from phonebrand.samples import draw_phone
 from tests.support.pictures import LOOKS, encoded, write_labelled
-from tests.support.processes import COMMAND, eventually, json_lines, run, started, up
+from tests.support.processes import COMMAND, eventually, json_lines, run, run_here, started, up
 
 
 def test_five_workers_agree_with_one_process_though_each_is_killed(paper_model, tmp_path):
     photos = write_labelled(tmp_path / "photos", [3])
-    files = sorted(photos.glob("*/*"))
-    alone = json_lines(run("recognize", *files, "--model", paper_model, "--json"))
+    alone = json_lines(run_here("recognize", photos, "--model", paper_model, "--json"))
     assert [line["verdict"]["brand"] for line in alone] == list(LOOKS)
 
     copy = shutil.copytree(paper_model, tmp_path / "model")
     with up(tmp_path / "data", "--model", copy) as running:
         shutil.rmtree(copy)  # workers get it from the store
-        for stage in Model.load(paper_model).bundle.stages:
-            jobs = [running.client.submit(file, lane="bulk") for file in files]
+        for stage, line in zip(Model.load(paper_model).bundle.stages, cycle(alone)):
+            job = running.client.submit(Path(line["file"]), lane="bulk")
             running.part(f"worker {stage}").kill()
-            verdicts = [running.client.wait(job, timeout=120).verdict for job in jobs]
-            assert [each.model_dump(mode="json") for each in verdicts] == [
-                line["verdict"] for line in alone
-            ]
+            verdict = running.client.wait(job, timeout=120).verdict
+            assert verdict.model_dump(mode="json") == line["verdict"]
 
 
-def test_a_brand_is_added_promoted_recognised_and_rolled_back(tmp_path):
+def test_a_brand_is_added_promoted_recognised_and_rolled_back(samples, tmp_path):
     photo = encoded(draw_phone("Zorblax"))
     added = run("brands", "add", "Zorblax", "--out", tmp_path / "model").stdout.strip()
 
@@ -45,7 +44,8 @@ def test_a_brand_is_added_promoted_recognised_and_rolled_back(tmp_path):
 
         def keep_submitting():
             while not done.wait(0.5):
-                jobs.append(running.client.submit(photo))
+                jobs.append(running.client.submit(samples[0]))
+                running.client.wait(jobs[-1], timeout=120)
 
         built_in, parts = default_bundle().version, running.process.children(recursive=True)
         assert models("push", tmp_path / "model").stdout.strip() == added

@@ -3,11 +3,10 @@
 import io
 import json
 import shutil
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 import phonebrand
@@ -25,19 +24,10 @@ from phonebrand_workers.runner import Runner
 from tests.support import toy
 from tests.support.boxes import tray, write_trays
 from tests.support.pictures import encoded
-from tests.support.processes import json_lines, run
+from tests.support.processes import json_lines, run, run_here
 from tests.support.stepping import messages
 
 PHONE, OTHER_PHONE, COIN = (1500, 500, 900), (300, 700, 900), (300, 200, 420)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    """The other core runs other tests."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +38,8 @@ def trays(tmp_path_factory):
 @pytest.fixture(scope="module")
 def detector(trays):
     folder = trays.with_name("model")
-    completed = run(
-        "detector", "train", trays, "--out", folder, "--steps", 70, env={"OMP_NUM_THREADS": "1"}
-    )
-    assert completed.returncode == 0, completed.stderr
+    with patch("phonebrand.detector.framing._LEAST_SIDE", 192):  # for speed
+        run_here("detector", "train", trays, "--out", folder, "--steps", 70)
     return folder
 
 
@@ -62,7 +50,7 @@ def located(detector, recognizer):
 
 
 def test_anchors_are_reported_and_plotted(trays, tmp_path):
-    [report] = json_lines(run("detector", "anchors", trays, "--json", "--out", tmp_path))
+    [report] = json_lines(run_here("detector", "anchors", trays, "--json", "--out", tmp_path))
     assert report["k"] == 2
     assert report["ratios"] == pytest.approx([1, 2.146], abs=0.01)
     assert report["coverage"]["clustered"]["mean_iou"] > report["coverage"]["standard"]["mean_iou"]
@@ -71,7 +59,7 @@ def test_anchors_are_reported_and_plotted(trays, tmp_path):
 
 def test_it_finds_both_classes_in_photos_that_training_left_aside(trays, detector, tmp_path):
     arguments = ("--model", detector, "--json", "--out", tmp_path)
-    [scores] = json_lines(run("detector", "evaluate", trays, *arguments))
+    [scores] = json_lines(run_here("detector", "evaluate", trays, *arguments))
     assert (scores["photos"], list(scores["classes"])) == (4, ["coin", "phone"])
     assert scores["ap50"] > 0.9 > scores["ap"] > 0.3
     assert (tmp_path / "precision-recall.png").exists()
@@ -104,8 +92,7 @@ def test_a_resumed_training_ends_as_an_unbroken_one(trays, tmp_path, monkeypatch
         save(learner, file)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Learner, "save", saving_and_stopping)
+    with patch.object(Learner, "save", saving_and_stopping), pytest.raises(KeyboardInterrupt):
         train(**options, checkpoint=tmp_path / "resumed")
     train(**options, checkpoint=tmp_path / "resumed")
     assert "Going on from step 1 of 2" in caplog.text
@@ -188,7 +175,7 @@ def test_retraining_keeps_the_detector_and_learns_from_its_crops(located, tmp_pa
 
 
 def test_a_fleet_gives_the_library_s_verdict(detector, located, tmp_path):
-    attached = run("detector", "attach", detector, "--out", tmp_path / "model")
+    attached = run_here("detector", "attach", detector, "--out", tmp_path / "model")
     assert attached.stdout.strip() == located.bundle.version
     tray([PHONE])[0].save(tmp_path / "wide.jpg")
     [job] = json_lines(run("demo", tmp_path / "wide.jpg", "--model", tmp_path / "model", "--json"))

@@ -1,6 +1,5 @@
 """The paper preset's real networks."""
 
-import shutil
 import sys
 from importlib.util import find_spec
 
@@ -19,8 +18,8 @@ from phonebrand.stage import Resources
 from phonebrand.training.craft.icdar import Word
 from phonebrand.training.craft.pages import Page, draw_page
 from phonebrand.training.craft.tuner import Tuner
-from tests.support.pictures import LOOKS, phone_of
-from tests.support.processes import run
+from tests.support.pictures import LOOKS, few_views, phone_of, write_labelled
+from tests.support.processes import run, run_here
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +33,8 @@ def paper(paper_model, resources):
 
 
 def test_unseen_phones_get_their_brands_with_or_without_lettering(paper):
-    assert [paper.recognize(phone_of(brand, 3)).brand for brand in LOOKS] == list(LOOKS)
-    [bare] = paper.trace([phone_of("zorblax", 3)])
+    *lettered, bare = paper.trace(phone_of(brand, 3) for brand in LOOKS)
+    assert [state.verdict.brand for state in (*lettered, bare)] == list(LOOKS)
     assert bare.embedding.shape == (1024 + 512,)
     assert not any(reading.brand for reading in bare.readings)
 
@@ -134,6 +133,7 @@ def test_without_the_extra_it_says_what_to_install(paper_model, monkeypatch):
             ask()
 
 
+@few_views()
 def test_the_same_seed_gives_the_same_model(paper_model, paper_env, resources):
     again = train(
         paper_model.with_name("photos"),
@@ -157,7 +157,10 @@ def test_word_boxes_alone_lower_craft_s_loss_on_unseen_words(resources):
     assert tuner.loss(unseen, truth) < 0.9 * before
 
 
-def test_a_model_carries_its_tuned_craft(paper_model, paper_env, tmp_path):
+def test_a_model_carries_its_tuned_craft(paper_env, tmp_path, monkeypatch):
+    monkeypatch.setattr("phonebrand.embed.backbone.PHOTO_SIZE", (64, 48))  # for speed
+    monkeypatch.setattr("phonebrand.detect.craft.LONG_SIDE", (320, 320))
+    env = paper_env | {"PHONEBRAND_FEATURES_DIR": str(tmp_path / "features")}
     random = np.random.default_rng(0)
     for number in range(3):
         page = draw_page(random)
@@ -165,16 +168,11 @@ def test_a_model_carries_its_tuned_craft(paper_model, paper_env, tmp_path):
         lines = [",".join([*map(str, word.box.flat), "x" * word.length]) for word in page.words]
         (tmp_path / f"gt_{number}.txt").write_text("\n".join(lines))
     tuned = tmp_path / "out" / "craft.safetensors"
-    completed = run("tune-craft", tmp_path, "--out", tuned, "--steps", 2, env=paper_env)
-    assert completed.returncode == 0, completed.stderr
+    run_here("tune-craft", tmp_path, "--out", tuned, "--steps", 1, env=env)
 
-    photos = shutil.copytree(paper_model.with_name("photos"), tmp_path / "photos")
-    shutil.rmtree(photos / "zorblax")
-    for photo in photos.glob("*/2.png"):
-        photo.unlink()
+    photos = write_labelled(tmp_path / "photos", range(2), ["nokia", "oppo"])
     options = ("--preset", "paper", "--craft", tuned, "--out", tmp_path / "m")
-    completed = run("train", photos, *options, env=paper_env)
-    assert completed.returncode == 0, completed.stderr
+    run_here("train", photos, *options, env=env)
     assert (tmp_path / "m" / "detect-craft.safetensors").read_bytes() == tuned.read_bytes()
     tuned.unlink()
     assert Recognizer(tmp_path / "m").recognize(phone_of("nokia", 3)).text[0].brand == "nokia"

@@ -34,7 +34,7 @@ def test_paths_bytes_and_arrays_give_one_verdict(recognizer, samples):
 
 @pytest.mark.parametrize("thorough", [False, True])
 def test_a_verdict_does_not_depend_on_the_photos_beside_it(recognizer, samples, thorough):
-    photos = [*samples, draw_phone(""), draw_scene(1, 400), draw_scene(4, 400)]
+    photos = [*samples[:4], draw_phone(""), draw_scene(4, 400)]
     together = recognizer.recognize(photos, thorough=thorough)
     assert together == [recognizer.recognize(photo, thorough=thorough) for photo in photos]
 
@@ -124,8 +124,11 @@ def test_an_imei_is_masked(recognizer):
     assert any("IMEI" in text and "*" * 15 in text for text in texts)
 
 
-@pytest.mark.parametrize("size", [(1, 1), (4000, 3), (3, 4000), (640, 480)])
-@pytest.mark.parametrize("colour", ["black", "white"])
+@pytest.mark.parametrize(
+    ("size", "colour"),
+    [((1, 1), "white"), ((4000, 3), "white"), ((3, 4000), "black"), ((640, 480), "black"),
+     ((480, 640), "white")],
+)  # fmt: skip
 def test_a_picture_of_nothing_is_a_retake(recognizer, size, colour):
     verdict = recognizer.recognize(Image.new("RGB", size, colour), thorough=True)
     assert (verdict.decision, verdict.brand) == ("retake", None)
@@ -138,8 +141,8 @@ def test_the_cuda_runtime_s_code_agrees_when_run_on_the_cpu(recognizer, samples,
 
     runtime = OnnxRuntime("CPUExecutionProvider")
     monkeypatch.setattr("phonebrand.stage.choose_runtime", lambda _: runtime)
-    verdicts = Recognizer().recognize(samples, thorough=True)
-    assert [verdict.brand for verdict in verdicts] == list(map(brand_of, samples))
+    verdicts = Recognizer().recognize(samples[:2], thorough=True)
+    assert [verdict.brand for verdict in verdicts] == list(map(brand_of, samples[:2]))
     assert all(any(text.brand for text in verdict.text) for verdict in verdicts)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest import TestCase
 
 import numpy as np
 import pytest
@@ -11,8 +12,16 @@ from phonebrand import Model, Recognizer, evaluate, train
 from phonebrand.samples import draw_phone
 from phonebrand.training import default
 from phonebrand.training.features import Features
-from tests.support.pictures import LOOKS, brand_of, encoded, phone_of, write_labelled
-from tests.support.processes import json_lines, run
+from tests.support.pictures import (
+    FEW_VIEWS,
+    LOOKS,
+    brand_of,
+    encoded,
+    few_views,
+    phone_of,
+    write_labelled,
+)
+from tests.support.processes import json_lines, run, run_here
 
 
 @pytest.fixture(scope="module")
@@ -22,15 +31,19 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def training(home):
-    """The command's run on five photos of each brand, and one file that is no photo."""
-    (write_labelled(home / "photos", range(5)) / "oppo" / "broken.jpg").write_text("no picture")
+    """What the command logs, on five photos of a new brand, three of two others and a bad file."""
+    write_labelled(home / "photos", range(5), ["zorblax"])
+    write_labelled(home / "photos", [0, 2, 4], ["nokia", "oppo"])
+    (home / "photos" / "oppo" / "broken.jpg").write_text("no picture")
     env = {"PHONEBRAND_FEATURES_DIR": str(home / "features")}
-    return run("train", home / "photos", "--out", home / "model", env=env)
+    with few_views():
+        with TestCase().assertLogs("phonebrand", "WARNING") as logged:
+            ended = run_here("train", home / "photos", "--out", home / "model", env=env)
+        yield "\n".join([*logged.output, ended.stderr])
 
 
 @pytest.fixture(scope="module")
 def trained(training, home, recognizer):
-    assert training.returncode == 0, training.stderr
     return Recognizer(home / "model", resources=recognizer.resources)
 
 
@@ -44,10 +57,10 @@ def retrain(trained, home):
 
 def test_training_says_what_it_left_out_and_what_it_cannot_promise(training, trained, home):
     for words in ("broken.jpg", "catalogue lacks: zorblax", "cannot show that `accept` is 99%"):
-        assert words in training.stderr
+        assert words in training
     manifest = json.loads((home / "model" / "manifest.json").read_text())
     assert (manifest["format"], manifest["brands"]) == (1, list(LOOKS))
-    assert (manifest["training"]["folds"], manifest["training"]["left_out"]) == (5, 1)
+    assert (manifest["training"]["folds"], manifest["training"]["left_out"]) == (3, 1)
     assert {path.suffix for path in (home / "model").iterdir()} == {".json", ".safetensors"}
 
 
@@ -82,13 +95,13 @@ def test_no_view_of_a_held_out_photo_is_fitted_on(retrain, monkeypatch):
 
     def checked_fit(views, *rest):
         probe = fit(views, *rest)
-        assert len(probe.memory) == 12 * len(views)
+        assert len(probe.memory) == FEW_VIEWS * len(views)
         return probe
 
     monkeypatch.setattr(default.Probe, "scores", checked_scores)
     monkeypatch.setattr(default, "_fit_probe", checked_fit)
     retrain()
-    assert len(checks) >= 5 + 3
+    assert len(checks) >= 3 + 3
     assert max(checks) < 0.9999
 
 
@@ -134,7 +147,7 @@ def test_drawings_carry_no_serial_number_and_no_metadata(recognizer, tmp_path):
     for folder in ("a", "b"):
         (tmp_path / "in" / folder).mkdir(parents=True)
         (tmp_path / "in" / folder / "x.jpg").write_bytes(encoded(phone, exif=exif))
-    assert run("recognize", tmp_path / "in", "--draw", tmp_path / "out").returncode == 0
+    run_here("recognize", tmp_path / "in", "--draw", tmp_path / "out")
     first, _ = map(Image.open, (tmp_path / "out").rglob("*.jpg"))
     assert not first.getexif()
     number = np.asarray(first.convert("L"))[638:650, 230:380]

@@ -1,14 +1,18 @@
 import io
 import struct
 import zlib
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from phonebrand.samples import draw_phone
+from phonebrand.training import views
 
+FEW_VIEWS = 4
 _REAL = Path(__file__).parents[3] / "shared" / "data"
 
 
@@ -73,6 +77,17 @@ def phone_of(brand, number, lettered=True):
     if brand == "zorblax":
         ImageDraw.Draw(phone).regular_polygon((240, 380, 60), 3, fill="black")
     return phone.rotate(4 * number - 8, fillcolor=(214, 208, 198))
+
+
+@contextmanager
+def few_views():
+    """Training sees a third of each photo's views, since each takes up to a second."""
+    with (
+        patch.object(views, "_RECIPES", views._RECIPES[:: views.VIEWS // FEW_VIEWS]),
+        patch("phonebrand.training.lesson.VIEWS", FEW_VIEWS),
+        patch("phonebrand.training.default.VIEWS", FEW_VIEWS),
+    ):
+        yield
 
 
 def write_labelled(folder, numbers, brands=tuple(LOOKS)):

@@ -11,16 +11,26 @@ from pathlib import Path
 
 import httpx
 import psutil
+from typer.testing import CliRunner
 
+from phonebrand_cli.main import app
 from phonebrand_cli.ports import free_port
 from phonebrand_shared.client import Client
 
 COMMAND = str(Path(sys.executable).with_name("phonebrand"))
+_PROBE = httpx.Client(timeout=30, headers={"Connection": "close"})  # making one is slow
 
 
 def run(*arguments, env=None):
     command = [COMMAND, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True)
+
+
+def run_here(*arguments, env=None):
+    """In this process, where a test can patch it. It must succeed."""
+    ended = CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False)
+    assert ended.exit_code == 0, ended.output
+    return ended
 
 
 def json_lines(completed):
@@ -34,10 +44,11 @@ def problem(response):
 
 
 def eventually(probe, seconds=90):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (found := probe()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, "the condition never came true"
+        time.sleep(0.02 + waited / 100)
     return found
 
 
@@ -49,7 +60,7 @@ def is_alive(process):
 
 def is_ready(url):
     with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/readyz", timeout=30).is_success
+        return _PROBE.get(f"{url}/readyz").is_success
     return False
 
 
