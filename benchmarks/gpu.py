@@ -17,6 +17,7 @@ from phonebrand.verdict import Result
 from phonebrand_cli.reports import percent
 
 _LEAST_AGREEMENT = 0.9  # a photo near a threshold may fall on either side of it
+_SCRIPT_EVERY = 6
 
 
 def on_the_cpu(photos: list[Path], model: Path | None) -> Runner:
@@ -52,7 +53,7 @@ def main() -> int:
     photos = [example.path for example in examples]
 
     product = Runner(recognizer.stream)
-    script = one_by_one(scripts.on_transformers(resources, resources.device))
+    script = one_by_one(scripts.on_transformers(resources, resources.device), _SCRIPT_EVERY)
     race({"phonebrand": product, "transformers and RapidOCR": script}, examples)
     print(f"`embed` alone: {embed_rate(recognizer, photos):.0f} photos a second")
     agreement = product.agreement(on_the_cpu(photos, options.model))

@@ -16,8 +16,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 import onnxruntime
 
 _CUDA = "CUDAExecutionProvider"
-# Text crops come in many shapes, and the default benchmarks cuDNN afresh for each.
-_OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}
+# Photos and text crops come in hundreds of shapes, and either search takes seconds for each.
+_OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "DEFAULT"}}
+_ONLY_FATAL = 4  # it warns of that choice at every convolution, and raises its errors anyway
 
 
 @dataclass(frozen=True)
@@ -51,4 +52,5 @@ def cuda_runtime() -> OnnxRuntime:
     if not has_gpu:
         raise ModelError("No CUDA device is usable.")
     onnxruntime.preload_dlls()  # the CUDA libraries that pip installed
+    onnxruntime.set_default_logger_severity(_ONLY_FATAL)
     return OnnxRuntime(_CUDA)
