@@ -2,8 +2,13 @@
 
 import ipaddress
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 import uuid
+from pathlib import Path
 
 import httpx
 import psutil
@@ -16,6 +21,7 @@ from phonebrand_shared.job import JobQuery
 from tests.support.pictures import png_claiming
 from tests.support.processes import eventually, json_lines, problem, run, up
 
+ROOT = Path(__file__).parents[2]
 WAIT = {"Prefer": "wait=60"}
 
 
@@ -179,6 +185,19 @@ def test_submit_then_result(running, samples):
     assert (completed.returncode, unknown["error"]["code"]) == (1, "job_not_found")
     assert done["verdict"]["brand"] == "huawei"
     assert "classify" in run("status", env=running.env).stdout
+
+
+def test_the_manual_s_python_and_curl_examples_name_the_brand(running, samples, tmp_path):
+    manual = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    programs = re.findall(r"```python\n(.*?)```", manual, re.S)
+    commands = re.findall(r"```sh\n(curl .*?)```", manual, re.S)
+    examples = [[sys.executable, "-c", code] for code in programs]
+    examples += [["sh", "-c", code] for code in commands]
+    assert len(examples) >= 4
+    shutil.copy(samples[0], tmp_path / "back.jpg")
+    for example in examples:
+        env = os.environ | running.env
+        assert "samsung" in subprocess.check_output(example, cwd=tmp_path, env=env, text=True)
 
 
 def test_a_second_fleet_cannot_share_the_data(running):

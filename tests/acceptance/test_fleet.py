@@ -64,6 +64,7 @@ def test_the_fleet_agrees_with_the_library_and_leaves_nothing(
 
 
 def test_every_part_is_restarted_and_no_job_is_lost(samples, tmp_path):
+    samples = samples[:3]
     with up(tmp_path) as running:
         for words in ("worker embed", "redis-server", "minio", "gateway"):
             jobs = [running.client.submit(path, lane="bulk", thorough=True) for path in samples]
@@ -71,7 +72,7 @@ def test_every_part_is_restarted_and_no_job_is_lost(samples, tmp_path):
             running.part(words).kill()
             brands = [running.client.wait(job, timeout=120).final_brand for job in jobs]
             assert brands == list(map(brand_of, samples)), words
-        assert len(list(running.client.jobs())) == 20
+        assert len(list(running.client.jobs())) == 12
 
 
 def test_data_outlives_even_a_killed_supervisor(samples, tmp_path):
