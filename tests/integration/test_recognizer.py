@@ -141,9 +141,12 @@ def test_the_cuda_runtime_s_code_agrees_when_run_on_the_cpu(recognizer, samples,
 
     runtime = OnnxRuntime("CPUExecutionProvider")
     monkeypatch.setattr("phonebrand.stage.choose_runtime", lambda _: runtime)
-    verdicts = Recognizer().recognize(samples[:2], thorough=True)
+    recognizer = Recognizer()
+    verdicts = recognizer.recognize(samples[:2], thorough=True)
     assert [verdict.brand for verdict in verdicts] == list(map(brand_of, samples[:2]))
     assert all(any(text.brand for text in verdict.text) for verdict in verdicts)
+    [glanced] = recognizer.trace(samples[:1])
+    assert (glanced.is_glance, glanced.verdict.brand) == (True, brand_of(samples[0]))
 
 
 def test_a_named_folder_works_offline_and_nothing_phones_home(recognizer, samples, tmp_path):

@@ -13,11 +13,11 @@ from phonebrand.state import Floats
 from phonebrand.weights import WeightsFolder, make_once
 
 SIDE = 224
-GLANCE_SIDE = 160  # half the work; at 128 the network no longer knows a phone
+GLANCE_SIDE = 160
 
 
 def image_network(weights: Weights, folder: WeightsFolder) -> Path:
-    return _made("image-any-size.onnx", "export_image_network", weights, folder)
+    return _made("image.onnx", "export_image_network", weights, folder)
 
 
 def prompt_vectors(prompts: list[str], weights: Weights, folder: WeightsFolder) -> Floats:

@@ -1,7 +1,6 @@
 """The converter behind `pretrained.siglip`."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from rich.progress import track
 from phonebrand.bundle import Weights
 from phonebrand.pretrained import hub
 from phonebrand.pretrained.siglip import SIDE
+from phonebrand.pretrained.siglip_encoder import ImageEncoder
 
 import transformers  # isort: skip  # after `hub`, which turns its telemetry off
 
@@ -24,30 +24,11 @@ _PROMPTS_AT_ONCE = 16
 console = Console(stderr=True)
 
 
-class ImageEncoder(torch.nn.Module):  # type: ignore[misc]
-    """From a batch of uint8 RGB pictures, whose sides are multiples of 16, to their vectors."""
-
-    def __init__(self, source: str) -> None:
-        super().__init__()
-        self.model = transformers.SiglipVisionModel.from_pretrained(source)
-
-    def forward(self, pictures: Any) -> Any:
-        model, embeddings = self.model, self.model.embeddings
-        planes = pictures.permute(0, 3, 1, 2).float() / 127.5 - 1
-        patches = embeddings.patch_embedding(planes).permute(0, 2, 3, 1)
-        # Each patch takes the nearest trained position, which does better than a blend of them.
-        grid = SIDE // embeddings.patch_size
-        rows, columns = ((2 * torch.arange(n) + 1) * grid // (2 * n) for n in patches.shape[1:3])
-        positions = embeddings.position_embedding.weight.reshape(grid, grid, -1)[rows][:, columns]
-        tokens = model.encoder(inputs_embeds=(patches + positions).flatten(1, 2)).last_hidden_state
-        return model.head(model.post_layernorm(tokens))
-
-
 def export_image_network(target: Path, weights: dict[str, str], source: str) -> None:
     _download(weights, source)
     with console.status("Converting SigLIP 2 (once)"):
         torch.onnx.export(
-            ImageEncoder(source).eval(),
+            ImageEncoder(transformers.SiglipVisionModel.from_pretrained(source)).eval(),
             (torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8),),
             target,
             dynamic_shapes=(dict.fromkeys(range(3), torch.export.Dim.DYNAMIC),),
