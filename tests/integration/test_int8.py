@@ -9,6 +9,7 @@ import pytest
 
 from phonebrand.arithmetic import unit
 from phonebrand.embed.siglip import INT8
+from phonebrand.pretrained.quantizer import quantize
 from phonebrand.pretrained.siglip import SIDE, image_network
 from phonebrand.runtime import Int8, openvino
 from phonebrand.samples import draw_phone
@@ -53,6 +54,30 @@ def test_the_largest_sums_do_not_overflow_on_this_processor(adder):
     [sums] = network([np.full((32, 32, 3), 220, np.uint8)])
     assert sums == pytest.approx(660, rel=0.05)
     assert not adder.with_suffix(".openvino").exists()  # the float form
+
+
+def test_the_rewrite_for_avx2_leaves_no_matrix_product_and_computes_the_same(tmp_path):
+    graph = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 20]>
+        layer (uint8[n, h, w, 3] pictures) => (float[n, t, 2] outputs)
+        <int64[3] rows = {0, -1, 3}, float[3, 2] weights = {0.01, -0.02, 0.02, 0.01, -0.01, 0.005},
+         float[2] bias = {-2, 1}>
+        {
+            tones = Cast <to = 1> (pictures)  tokens = Reshape (tones, rows)
+            sums = MatMul (tokens, weights)  biased = Add (sums, bias)
+            outputs = Gelu <approximate = "tanh"> (biased)
+        }
+    """)
+    onnx.save(graph, source := tmp_path / "layer.onnx")
+    quantize(tmp_path, str(source), sides=[32], pictures=8, weight_bits=7)
+    written = (tmp_path / openvino.MODEL).read_text()
+    assert 'type="MatMul"' not in written and 'approximation_mode="ERF"' in written
+
+    check = np.load(tmp_path / openvino.CHECK)
+    network = openvino.Compiled(openvino.openvino.Core(), tmp_path / openvino.MODEL)
+    found = np.stack([each.ravel() for each in network(check["pictures"])])
+    assert check["outputs"].std() > 0.3
+    assert np.abs(found - check["outputs"]).mean() < 0.03
 
 
 def test_quantising_reports_to_no_one(adder, tmp_path):

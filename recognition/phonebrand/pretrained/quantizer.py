@@ -14,9 +14,12 @@ from phonebrand.scenes import draw_scene
 # After the runtime, which turns their telemetry off.
 import nncf  # type: ignore[import-untyped]  # isort: skip
 import openvino  # isort: skip
+from phonebrand.pretrained.avx2 import rewrite_for_avx2  # isort: skip
 
 _CHECK_PICTURES = 4
 _SMOOTHING = 0.6  # SmoothQuant's alpha: the share of the activations' range that weights take on
+# The patches' and positions' embeddings take little time, and would double the error.
+_KEPT_IN_FLOAT = nncf.IgnoredScope(types=["Convolution", "Gather"], validate=False)
 _BY_WEIGHT_BITS = {7: nncf.OverflowFix.ENABLE, 8: nncf.OverflowFix.DISABLE}
 
 
@@ -25,7 +28,7 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_
         core = openvino.Core()
         network = core.read_model(source)
         exact = core.compile_model(network, "CPU", {"ENABLE_CPU_PINNING": False})
-        unseen = [draw_scene(pictures + n, min(sides)) for n in range(_CHECK_PICTURES)]
+        unseen = [draw_scene(pictures + n, max(sides)) for n in range(_CHECK_PICTURES)]
         outputs = [exact(picture[None])[0].ravel() for picture in unseen]
         del exact
 
@@ -36,11 +39,14 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_
                 nncf.Dataset([scene[None] for scene in scenes]),
                 subset_size=pictures,
                 model_type=nncf.ModelType.TRANSFORMER,
+                ignored_scope=_KEPT_IN_FLOAT,
                 advanced_parameters=nncf.AdvancedQuantizationParameters(
                     overflow_fix=_BY_WEIGHT_BITS[weight_bits],
                     disable_bias_correction=True,  # drawn pictures would give it the wrong means
                     smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=_SMOOTHING),
                 ),
             )
+        if weight_bits == 7:  # for a processor that may lack VNNI
+            rewrite_for_avx2(quantized)
         openvino.save_model(quantized, target / MODEL, compress_to_fp16=False)
         np.savez(target / CHECK, pictures=unseen, outputs=outputs)

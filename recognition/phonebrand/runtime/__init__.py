@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Int8:
     """Says that a network of RGB pictures stays accurate in 8 bits, and how to calibrate it."""
 
-    sides: tuple[int, ...]  # of the drawn pictures, which take them in turn
+    sides: tuple[int, ...]  # of the squares that it will be given; drawn ones take them in turn
     pictures: int
 
 

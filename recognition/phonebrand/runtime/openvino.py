@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phonebrand.arithmetic import unit
-from phonebrand.overlap import ahead, cores
+from phonebrand.overlap import ahead, cores, overlapped
 from phonebrand.pretrained.conversion import converter
 from phonebrand.runtime import Int8, Network
 from phonebrand.state import Floats
@@ -27,6 +27,9 @@ MODEL = "model.xml"
 CHECK = "check.npz"  # pictures that calibration did not see, and the float network's outputs
 _LEAST_LIKENESS = 0.95  # the mean cosine between those outputs and the 8-bit network's
 _WORTH_COMPILING = 3  # inputs for each core; so one photo's views never wait for that
+
+Shape = tuple[int, ...]
+Form = tuple[Shape | None, int]  # what a network is compiled for: a shape or any, and its streams
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +56,7 @@ class OpenVinoRuntime:
         options = vars(int8) | {"source": onnx_file, "weight_bits": self.weight_bits}
         make = converter("quantizer:quantize", onnx_file.name, **options)
         folder = make_once(onnx_file.with_suffix(f".int{self.weight_bits}"), make)
-        network = Compiled(self._core, folder / MODEL)
+        network = Compiled(self._core, folder / MODEL, {(side, side, 3) for side in int8.sides})
         with np.load(folder / CHECK) as check:
             found = np.stack([next(network([picture])).ravel() for picture in check["pictures"]])
             likeness = (unit(found) * unit(check["outputs"])).sum(axis=1).mean()
@@ -66,37 +69,43 @@ class OpenVinoRuntime:
 class Compiled:
     """Many inputs get a core each, and a few get all the cores in turn.
 
-    Inputs never share a batch, so an output does not depend on what else was in the list.
+    Inputs never share a batch, so an output does not depend on what else was in the list. Each of
+    `shapes` is compiled apart, which is faster than a network that takes any.
     """
 
-    def __init__(self, core: Any, file: Path) -> None:
+    def __init__(self, core: Any, file: Path, shapes: Collection[Shape] = ()) -> None:
         self._core = core
-        self._model = core.read_model(file)
-        self._model.reshape(openvino.PartialShape([1, *self._model.input().partial_shape[1:]]))
+        self._file = file
+        self._shapes = shapes
         self._lock = threading.Lock()
-        self._by_streams: dict[int, Any] = {}
-        self._with_streams(1)
+        ready: list[Form] = [(shape, 1) for shape in shapes] or [(None, 1)]
+        compiled = overlapped(lambda form: self._compile(*form), ready, cores())
+        self._forms = dict(zip(ready, compiled, strict=True))
+        self._has_had_many = False
 
     def __call__(self, inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
         rest = iter(inputs)
-        many = cores() * (1 if cores() in self._by_streams else _WORTH_COMPILING)
+        many = cores() * (1 if self._has_had_many else _WORTH_COMPILING)
         first = list(islice(rest, many))
         streams = cores() if len(first) == many else 1
-        compiled = self._with_streams(streams)
-        for request in ahead((_start(compiled, each) for each in chain(first, rest)), 2 * streams):
+        self._has_had_many |= len(first) == many
+        started = (self._start(single, streams) for single in chain(first, rest))
+        for request in ahead(started, 2 * streams):
             request.wait()
             yield request.get_output_tensor(0).data[0].copy()
 
-    def _with_streams(self, streams: int) -> Any:
+    def _start(self, single: NDArray[Any], streams: int) -> Any:
+        form = (single.shape if single.shape in self._shapes else None, streams)
         with self._lock:
-            if streams not in self._by_streams:
-                # Pinned threads would put every worker of a machine on the same cores.
-                options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
-                self._by_streams[streams] = self._core.compile_model(self._model, "CPU", options)
-            return self._by_streams[streams]
+            if form not in self._forms:
+                self._forms[form] = self._compile(*form)
+        request = self._forms[form].create_infer_request()
+        request.start_async(np.ascontiguousarray(single)[None])
+        return request
 
-
-def _start(compiled: Any, single: NDArray[Any]) -> Any:
-    request = compiled.create_infer_request()
-    request.start_async(np.ascontiguousarray(single)[None])
-    return request
+    def _compile(self, shape: Shape | None, streams: int) -> Any:
+        model = self._core.read_model(self._file)
+        model.reshape(openvino.PartialShape([1, *(shape or model.input().partial_shape[1:])]))
+        # Pinned threads would put every worker of a machine on the same cores.
+        options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+        return self._core.compile_model(model, "CPU", options)
