@@ -1,5 +1,6 @@
 """Which workers are alive and loaded, and how fast each stage is."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,10 +12,12 @@ _LARGEST_CHUNK = 32
 _PACE = f"{KEY_PREFIX}pace"
 
 
-def chunk_size(seconds_per_photo: float, cores: int = 1) -> int:
-    """A multiple of the cores, where that fits, since each photo gets a core."""
-    size = max(1, min(round(_CHUNK_SECONDS / seconds_per_photo), _LARGEST_CHUNK))
-    return cores * round(size / cores) if size > cores else size
+def chunk_size(seconds_per_photo: float, cores: int = 1, in_hand: int = 1) -> int:
+    """Each photo gets a core, so a multiple of the cores, unless that takes over twice as long."""
+    fitting = min(_CHUNK_SECONDS / seconds_per_photo, _LARGEST_CHUNK)
+    if fitting < cores / 2:
+        return max(1, round(fitting))
+    return cores * max(round(fitting / cores), math.ceil(in_hand / cores))
 
 
 class Roster:

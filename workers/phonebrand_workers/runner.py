@@ -34,10 +34,9 @@ class Runner:
         self._step_pace: dict[int, float] = {}  # the same, since one stage's steps can differ
 
     def run_step(self, cursor: int, ids: Sequence[str]) -> None:
+        fill_to = chunk_size(self._step_pace.get(cursor, 1), cores(), len(ids))
         try:
-            with self._leases.hold(
-                ids, cursor, chunk_size(self._step_pace.get(cursor, 1), cores())
-            ) as claims:
+            with self._leases.hold(ids, cursor, fill_to) as claims:
                 by_version: dict[str, list[Claim]] = defaultdict(list)
                 for claim in claims:
                     by_version[claim.job.model].append(claim)
