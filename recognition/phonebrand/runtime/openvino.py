@@ -75,7 +75,7 @@ class Compiled:
 
     def __init__(self, core: Any, file: Path, shapes: Collection[Shape] = ()) -> None:
         self._core = core
-        self._file = file
+        self._model = core.read_model(file)
         self._shapes = shapes
         self._lock = threading.Lock()
         ready: list[Form] = [(shape, 1) for shape in shapes] or [(None, 1)]
@@ -104,7 +104,7 @@ class Compiled:
         return request
 
     def _compile(self, shape: Shape | None, streams: int) -> Any:
-        model = self._core.read_model(self._file)
+        model = self._model.clone()
         model.reshape(openvino.PartialShape([1, *(shape or model.input().partial_shape[1:])]))
         # Pinned threads would put every worker of a machine on the same cores.
         options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
