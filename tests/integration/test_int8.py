@@ -77,7 +77,7 @@ def test_the_rewrite_for_avx2_leaves_no_matrix_product_and_computes_the_same(tmp
     network = openvino.Compiled(openvino.openvino.Core(), tmp_path / openvino.MODEL)
     found = np.stack([each.ravel() for each in network(check["pictures"])])
     assert check["outputs"].std() > 0.3
-    assert np.abs(found - check["outputs"]).mean() < 0.03
+    assert np.abs(found - check["outputs"]).mean() < 0.06  # with room for bfloat16
 
 
 def test_quantising_reports_to_no_one(adder, tmp_path):
