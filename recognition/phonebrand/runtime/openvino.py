@@ -81,14 +81,13 @@ class Compiled:
         ready: list[Form] = [(shape, 1) for shape in shapes] or [(None, 1)]
         compiled = overlapped(lambda form: self._compile(*form), ready, cores())
         self._forms = dict(zip(ready, compiled, strict=True))
-        self._has_had_many = False
 
     def __call__(self, inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
         rest = iter(inputs)
-        many = cores() * (1 if self._has_had_many else _WORTH_COMPILING)
+        is_compiled = any((shape, cores()) in self._forms for shape in (None, *self._shapes))
+        many = cores() * (1 if is_compiled else _WORTH_COMPILING)
         first = list(islice(rest, many))
         streams = cores() if len(first) == many else 1
-        self._has_had_many |= len(first) == many
         started = (self._start(single, streams) for single in chain(first, rest))
         for request in ahead(started, 2 * streams):
             request.wait()
