@@ -28,6 +28,7 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_
         core = openvino.Core()
         network = core.read_model(source)
         exact = core.compile_model(network, "CPU", {"ENABLE_CPU_PINNING": False})
+        # At full size, since in a glance any rounding can change which tokens are kept.
         unseen = [draw_scene(pictures + n, max(sides)) for n in range(_CHECK_PICTURES)]
         outputs = [exact(picture[None])[0].ravel() for picture in unseen]
         del exact
