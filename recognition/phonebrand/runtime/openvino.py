@@ -4,15 +4,17 @@ import logging
 import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phonebrand.arithmetic import unit
-from phonebrand.overlap import ahead, cores, overlapped
+from phonebrand.overlap import cores, overlapped
 from phonebrand.pretrained.conversion import converter
 from phonebrand.runtime import Int8, Network
 from phonebrand.state import Floats
@@ -27,6 +29,7 @@ MODEL = "model.xml"
 CHECK = "check.npz"  # pictures that calibration did not see, and the float network's outputs
 _LEAST_LIKENESS = 0.95  # the mean cosine between those outputs and the 8-bit network's
 _WORTH_COMPILING = 3  # inputs for each core; so one photo's views never wait for that
+_REQUESTS_A_STREAM = 2  # one runs while the next is filled
 
 Shape = tuple[int, ...]
 Form = tuple[Shape | None, int]  # what a network is compiled for: a shape or any, and its streams
@@ -88,23 +91,39 @@ class Compiled:
         many = cores() * (1 if is_compiled else _WORTH_COMPILING)
         first = list(islice(rest, many))
         streams = cores() if len(first) == many else 1
-        started = (self._start(single, streams) for single in chain(first, rest))
-        for request in ahead(started, 2 * streams):
-            request.wait()
-            yield request.get_output_tensor(0).data[0].copy()
+        run = partial(self._run, streams=streams)
+        yield from overlapped(run, chain(first, rest), _REQUESTS_A_STREAM * streams)
 
-    def _start(self, single: NDArray[Any], streams: int) -> Any:
+    def _run(self, single: NDArray[Any], streams: int) -> Floats:
         form = (single.shape if single.shape in self._shapes else None, streams)
         with self._lock:
             if form not in self._forms:
                 self._forms[form] = self._compile(*form)
-        request = self._forms[form].create_infer_request()
-        request.start_async(np.ascontiguousarray(single)[None])
-        return request
+        return self._forms[form].run(single)
 
-    def _compile(self, shape: Shape | None, streams: int) -> Any:
+    def _compile(self, shape: Shape | None, streams: int) -> "_Requests":
         model = self._model.clone()
         model.reshape(openvino.PartialShape([1, *(shape or model.input().partial_shape[1:])]))
         # Pinned threads would put every worker of a machine on the same cores.
         options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
-        return self._core.compile_model(model, "CPU", options)
+        compiled = self._core.compile_model(model, "CPU", options)
+        return _Requests(compiled, _REQUESTS_A_STREAM * streams)
+
+
+class _Requests:
+    """All made at the start: making one while another runs a new shape can crash OpenVINO."""
+
+    def __init__(self, compiled: Any, count: int) -> None:
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(count):
+            self._idle.put(compiled.create_infer_request())
+
+    def run(self, single: NDArray[Any]) -> Floats:
+        request = self._idle.get()
+        try:
+            request.start_async(np.ascontiguousarray(single)[None])
+            request.wait()
+            output: Floats = request.get_output_tensor(0).data[0].copy()
+            return output
+        finally:
+            self._idle.put(request)
