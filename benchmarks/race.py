@@ -12,8 +12,8 @@ from phonebrand_cli.reports import percent
 Recognise = Callable[[list[Path]], Iterable[object]]
 
 _HEADINGS = ["", "photos", "a second", "times slower", "right brand", "precision of `accept`"]
-_ROUNDS = 4
-_WARM_UP = 8
+_ROUNDS = 6
+_WARM_UP = 10  # one photo in so many, since networks are compiled as photos call for them
 
 
 @dataclass
@@ -58,7 +58,7 @@ def race(runners: Mapping[str, Runner], examples: Sequence[Example]) -> None:
     """Prints a table, in which each is compared with the first."""
     photos = [example.path for example in examples]
     for runner in runners.values():
-        list(runner.recognise(photos[:_WARM_UP]))
+        list(runner.recognise(photos[:: runner.every * _WARM_UP]))
     for turn in range(_ROUNDS):
         for name, runner in runners.items():
             announce([], f"Round {turn + 1} of {_ROUNDS}: {name}")

@@ -64,10 +64,7 @@ def on_transformers(resources: Resources, device: str = "cpu") -> Script:
     import torch
     import transformers
 
-    weights = default_bundle().step("embed").weights
-    assert weights
-    source = hub.home(weights, resources.weights) / "source"
-    network = transformers.SiglipVisionModel.from_pretrained(source).to(device).eval()
+    network = _published_siglip(resources).to(device)
     processor = transformers.SiglipImageProcessor()
 
     def embed(picture: Image.Image) -> Any:
@@ -82,21 +79,32 @@ def on_transformers(resources: Resources, device: str = "cpu") -> Script:
 def on_openvino(resources: Resources) -> Script:
     """The same models on OpenVINO, with OCR on every photo at up to 640 pixels."""
     import openvino
+    import torch
     from rapidocr import EngineType
 
-    weights = default_bundle().step("embed").weights
-    assert weights
-    model = openvino.Core().read_model(siglip.image_network(weights, resources.weights))
-    model.reshape([1, siglip.SIDE, siglip.SIDE, 3])
+    example = torch.zeros(1, 3, siglip.SIDE, siglip.SIDE)
+    model = openvino.convert_model(
+        _published_siglip(resources), input=[*example.shape], example_input=example
+    )
     network = openvino.compile_model(model, "CPU")
 
     def embed(picture: Image.Image) -> Any:
         square = picture.resize((siglip.SIDE, siglip.SIDE), Image.Resampling.BILINEAR)
-        return network(np.asarray(square)[None])[0][0]
+        planes = np.asarray(square, np.float32).transpose(2, 0, 1) / 127.5 - 1
+        return network(planes[None])["pooler_output"][0]
 
     options = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Cls", "Rec")}
     limits = {"Global.max_side_len": _OCR_SIDE, "Det.limit_type": "max"}
     return _zero_shot(embed, options | limits, resources)
+
+
+def _published_siglip(resources: Resources) -> Any:
+    import transformers
+
+    weights = default_bundle().step("embed").weights
+    assert weights
+    source = hub.home(weights, resources.weights) / "source"
+    return transformers.SiglipVisionModel.from_pretrained(source).eval()
 
 
 def _zero_shot(

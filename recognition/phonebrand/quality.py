@@ -1,13 +1,14 @@
 """How bright, how varied and how sharp a photo is."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from phonebrand.photo import Pixels
 from phonebrand.verdict import Record
 
 _SIDE = 256
-_TOP = 99.5  # a percentile: a phone is mostly plain, and only its edges and lenses tell
+_TOP = 0.995  # a quantile: a phone is mostly plain, and only its edges and lenses tell
 _STEP = 6
 
 
@@ -25,11 +26,16 @@ class Quality(Record):
         def rise(step: int) -> float:
             changes = [grey[step:] - grey[:-step], grey[:, step:] - grey[:, :-step]]
             sizes = np.abs(np.concatenate([change.ravel() for change in changes]))
-            return float(np.percentile(sizes, _TOP)) if sizes.size else 0
+            return _top(sizes) if sizes.size else 0
 
         whole_rise = rise(_STEP)
         return Quality(
-            brightness=float(np.percentile(grey, _TOP)) / 255,
+            brightness=_top(grey.ravel()) / 255,
             contrast=whole_rise / 255,
             sharpness=(rise(1) + 1) / (whole_rise + 1),
         )
+
+
+def _top(levels: NDArray[np.int16]) -> int:
+    """By counting, which is several times as fast as `np.quantile`."""
+    return int(np.bincount(levels).cumsum().searchsorted(_TOP * len(levels)))

@@ -56,7 +56,7 @@ def test_the_largest_sums_do_not_overflow_on_this_processor(adder):
     assert not adder.with_suffix(".openvino").exists()  # the float form
 
 
-def test_the_rewrite_for_avx2_leaves_no_matrix_product_and_computes_the_same(tmp_path):
+def test_the_rewrite_leaves_no_matrix_product_and_computes_the_same(tmp_path):
     graph = onnx.parser.parse_model("""
         <ir_version: 9, opset_import: ["": 20]>
         layer (uint8[n, h, w, 3] pictures) => (float[n, t, 2] outputs)

@@ -4,6 +4,7 @@ import os
 from contextlib import redirect_stdout
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -14,12 +15,10 @@ from phonebrand.scenes import draw_scene
 # After the runtime, which turns their telemetry off.
 import nncf  # type: ignore[import-untyped]  # isort: skip
 import openvino  # isort: skip
-from phonebrand.pretrained.avx2 import rewrite_for_avx2  # isort: skip
+from phonebrand.pretrained.kernels import rewrite_transformer  # isort: skip
+from phonebrand.pretrained.smoothing import smooth  # isort: skip
 
 _CHECK_PICTURES = 4
-_SMOOTHING = 0.6  # SmoothQuant's alpha: the share of the activations' range that weights take on
-# The patches' and positions' embeddings take little time, and would double the error.
-_KEPT_IN_FLOAT = nncf.IgnoredScope(types=["Convolution", "Gather"], validate=False)
 _BY_WEIGHT_BITS = {7: nncf.OverflowFix.ENABLE, 8: nncf.OverflowFix.DISABLE}
 
 
@@ -34,20 +33,37 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_
         del exact
 
         scenes = [draw_scene(n, side) for n, side in zip(range(pictures), cycle(sides))]
+        smooth(network, _linear_layers(network, over_tokens=True), scenes)
         with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):  # NNCF's own bars
             quantized = nncf.quantize(
                 network,
                 nncf.Dataset([scene[None] for scene in scenes]),
                 subset_size=pictures,
                 model_type=nncf.ModelType.TRANSFORMER,
-                ignored_scope=_KEPT_IN_FLOAT,
+                ignored_scope=_kept_in_float(network),
                 advanced_parameters=nncf.AdvancedQuantizationParameters(
                     overflow_fix=_BY_WEIGHT_BITS[weight_bits],
                     disable_bias_correction=True,  # drawn pictures would give it the wrong means
-                    smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=_SMOOTHING),
+                    smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=-1),  # done above
                 ),
             )
-        if weight_bits == 7:  # for a processor that may lack VNNI
-            rewrite_for_avx2(quantized)
+        rewrite_transformer(quantized)
         openvino.save_model(quantized, target / MODEL, compress_to_fp16=False)
         np.savez(target / CHECK, pictures=unseen, outputs=outputs)
+
+
+def _kept_in_float(network: Any) -> Any:
+    """The embeddings and the head take little time, and would multiply the error."""
+    head = [layer.get_friendly_name() for layer in _linear_layers(network, over_tokens=False)]
+    return nncf.IgnoredScope(names=head, types=["Convolution", "Gather"], validate=False)
+
+
+def _linear_layers(network: Any, over_tokens: bool) -> list[Any]:
+    """Either those that take a vector for each token, or those that take plain rows."""
+    return [
+        node
+        for node in network.get_ordered_ops()
+        if node.get_type_name() == "MatMul"
+        and node.input_value(1).get_node().get_type_name() == "Constant"
+        and (len(node.get_input_partial_shape(0)) > 2) == over_tokens
+    ]

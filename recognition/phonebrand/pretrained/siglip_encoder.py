@@ -25,13 +25,18 @@ class ImageEncoder(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self.pool = _Pool(model.head)
         self.places = torch.tensor(sorted(product(range(_GRID), repeat=2), key=_turn))
 
     def forward(self, pictures: Any) -> Any:
         tokens = self._tokens(pictures)
         for number, layer in enumerate(self.model.encoder.layers):
-            tokens = _thinned(layer, tokens) if number == _THINNING_LAYER else layer(tokens, None)
-        return self.model.head(self.model.post_layernorm(tokens))
+            attended, weights = _attend(layer.self_attn, layer.layer_norm1(tokens))
+            tokens = tokens + attended
+            if number == _THINNING_LAYER:
+                tokens = _thinned(tokens, weights)
+            tokens = tokens + layer.mlp(layer.layer_norm2(tokens))
+        return self.pool(self.model.post_layernorm(tokens))
 
     def _tokens(self, pictures: Any) -> Any:
         """A smaller picture lies in the middle of the grid, since the network relies on neighbours
@@ -51,18 +56,47 @@ def _turn(place: tuple[int, ...]) -> float:
     return 0 if place in _REGISTERS else max(abs(line - (_GRID - 1) / 2) for line in place)
 
 
-def _thinned(layer: Any, tokens: Any) -> Any:
-    """The layer's work. A glance keeps only its registers and the tokens most attended to."""
-    attention, normed = layer.self_attn, layer.layer_norm1(tokens)
+def _attend(attention: Any, tokens: Any) -> tuple[Any, Any]:
+    """The result, and the attention weights."""
     queries, keys, values = (
-        project(normed).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+        project(tokens).unflatten(2, (attention.num_heads, -1))
         for project in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
-    weights = (queries @ keys.mT * attention.scale).softmax(-1)
-    tokens = tokens + attention.out_proj((weights @ values).transpose(1, 2).flatten(2))
+    weights = (queries.transpose(1, 2) @ keys.permute(0, 2, 3, 1) * attention.scale).softmax(-1)
+    mixed = weights @ values.transpose(1, 2)
+    return attention.out_proj(mixed.transpose(1, 2).flatten(2)), weights
 
-    count = tokens.shape[1]
+
+def _thinned(tokens: Any, weights: Any) -> Any:
+    """A glance keeps only its registers and the tokens most attended to."""
+    pictures, count, _ = tokens.shape
     worth = weights.mean((1, 2)) + (torch.arange(count) < len(_REGISTERS))
     kept = worth.topk(count - torch.sym_min(_THINNED, _GRID**2 - count)).indices
-    tokens = tokens.gather(1, kept[..., None].expand(-1, -1, tokens.shape[2]))
-    return tokens + layer.mlp(layer.layer_norm2(tokens))
+    rows = kept + count * torch.arange(pictures)[:, None]
+    return torch.nn.functional.embedding(rows, tokens.flatten(0, 1))  # faster than `gather`
+
+
+class _Pool(torch.nn.Module):  # type: ignore[misc]
+    """The published head. Its one query is fixed, so no token needs a key or a value of its own."""
+
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        self.head = head
+        attention, by_head = head.attention, (head.attention.num_heads, -1)
+        to_query, to_key, self.to_value = attention.in_proj_weight.detach().chunk(3)
+        query_bias, _, self.value_bias = attention.in_proj_bias.detach().chunk(3)
+        query = (to_query @ head.probe.flatten() + query_bias).unflatten(0, by_head)
+        self.to_score = torch.einsum("hd,hdw->wh", query, to_key.unflatten(0, by_head))
+        self.to_score /= attention.head_dim**0.5
+        self.own_values = torch.eye(attention.num_heads).repeat_interleave(attention.head_dim, 1)
+
+    def forward(self, tokens: Any) -> Any:
+        """Every product here takes plain rows, which keeps it in floating point."""
+        pictures = tokens.shape[0]
+        scores = (tokens.flatten(0, 1) @ self.to_score).unflatten(0, (pictures, -1))
+        pooled = (scores.mT.softmax(-1) @ tokens).flatten(0, 1)
+        values = torch.nn.functional.linear(pooled, self.to_value, self.value_bias)
+        joined = (values.unflatten(0, (pictures, -1)) * self.own_values).sum(1)
+        vector = self.head.attention.out_proj(joined)
+        return vector + self.head.mlp(self.head.layernorm(vector))

@@ -1,4 +1,4 @@
-"""Rewrites an 8-bit transformer into operations for which OpenVINO has faster AVX2 kernels."""
+"""Rewrites networks into operations for which OpenVINO has faster kernels."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from openvino.passes import AnyInput, Manager, Matcher, MatcherPass, WrapType
 _CHANNELS_FIRST = [0, 2, 1]
 
 
-def rewrite_for_avx2(network: Any) -> None:
+def rewrite_transformer(network: Any) -> None:
+    """One that is in 8 bits."""
     passes = Manager()
     passes.register_pass(_linear_as_convolution())
     passes.register_pass(_gelu_by_erf())
@@ -17,7 +18,7 @@ def rewrite_for_avx2(network: Any) -> None:
 
 
 def _linear_as_convolution() -> Any:
-    """8-bit matrix products are no faster than float ones, but convolutions are twice as fast.
+    """With AVX2 or AMX, 8-bit convolutions are up to twice as fast as 8-bit matrix products.
 
     Where shapes are fixed, the transposes around them cost nothing.
     """
