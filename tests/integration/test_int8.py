@@ -11,6 +11,7 @@ from phonebrand.arithmetic import unit
 from phonebrand.embed.siglip import INT8
 from phonebrand.pretrained.quantizer import quantize
 from phonebrand.pretrained.siglip import SIDE, image_network
+from phonebrand.pretrained.smoothing import ops, smooth
 from phonebrand.runtime import Int8, openvino
 from phonebrand.samples import draw_phone
 
@@ -78,6 +79,49 @@ def test_the_rewrite_leaves_no_matrix_product_and_computes_the_same(tmp_path):
     found = np.stack([each.ravel() for each in network(check["pictures"])])
     assert check["outputs"].std() > 0.3
     assert np.abs(found - check["outputs"]).mean() < 0.06  # with room for bfloat16
+
+
+def test_smoothing_narrows_a_wide_channel_and_keeps_the_outputs():
+    pictures = ops.parameter([1, 8, 8, 3], np.uint8)
+    tokens = ops.reshape(ops.convert(pictures, np.float32), [1, -1, 24], special_zero=False)
+    wide = ops.multiply(tokens, np.float32([100, 0.01] + [1] * 22))
+    layer = ops.matmul(wide, np.arange(48, dtype=np.float32).reshape(24, 2), False, False)
+    network = openvino.openvino.Model([layer], [pictures])
+    white = np.full((8, 8, 3), 255, np.uint8)
+
+    def given_and_result():
+        probe = openvino.openvino.Model([layer.input_value(0), layer.output(0)], [pictures])
+        exact = {"INFERENCE_PRECISION_HINT": "f32"}
+        given, result = openvino.openvino.compile_model(probe, "CPU", exact)(white[None]).to_tuple()
+        return given[0, 0].copy(), result.copy()
+
+    before, expected = given_and_result()
+    smooth(network, [layer], [white])
+    after, result = given_and_result()
+    assert after[0] < before[0] / 10
+    assert after[1:] == pytest.approx(before[1:])  # the quiet one too
+    assert result == pytest.approx(expected, rel=1e-4)
+
+
+def test_threads_may_bring_new_shapes_to_one_network_at_once(tmp_path):
+    program = """
+import pathlib, numpy as np
+from phonebrand.overlap import overlapped
+from phonebrand.runtime.openvino import MODEL, Compiled, openvino
+import openvino.opset13 as ops
+
+given = ops.parameter([-1, 3, -1, -1], np.float32)
+sums = ops.convolution(given, np.ones((8, 3, 1, 1), np.float32), [1, 1], [0, 0], [0, 0], [1, 1])
+openvino.save_model(openvino.Model([ops.softmax(sums, 3)], [given]), MODEL)
+network = Compiled(openvino.Core(), pathlib.Path(MODEL))
+inputs = [np.ones((3, 4, width), np.float32) for width in range(1, 9)]
+for outputs in overlapped(lambda _: list(network(inputs)), range(1500), 3):
+    assert [output.shape[-1] for output in outputs] == list(range(1, 9))
+"""
+    spoil_freed_memory = os.environ | {"MALLOC_PERTURB_": "165"}
+    subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=spoil_freed_memory, check=True
+    )
 
 
 def test_quantising_reports_to_no_one(adder, tmp_path):
