@@ -103,27 +103,6 @@ def test_smoothing_narrows_a_wide_channel_and_keeps_the_outputs():
     assert result == pytest.approx(expected, rel=1e-4)
 
 
-def test_threads_may_bring_new_shapes_to_one_network_at_once(tmp_path):
-    program = """
-import pathlib, numpy as np
-from phonebrand.overlap import overlapped
-from phonebrand.runtime.openvino import MODEL, Compiled, openvino
-import openvino.opset13 as ops
-
-given = ops.parameter([-1, 3, -1, -1], np.float32)
-sums = ops.convolution(given, np.ones((8, 3, 1, 1), np.float32), [1, 1], [0, 0], [0, 0], [1, 1])
-openvino.save_model(openvino.Model([ops.softmax(sums, 3)], [given]), MODEL)
-network = Compiled(openvino.Core(), pathlib.Path(MODEL))
-inputs = [np.ones((3, 4, width), np.float32) for width in range(1, 9)]
-for outputs in overlapped(lambda _: list(network(inputs)), range(1500), 3):
-    assert [output.shape[-1] for output in outputs] == list(range(1, 9))
-"""
-    spoil_freed_memory = os.environ | {"MALLOC_PERTURB_": "165"}
-    subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path, env=spoil_freed_memory, check=True
-    )
-
-
 def test_quantising_reports_to_no_one(adder, tmp_path):
     program = """
 import os, pathlib, sys

@@ -25,6 +25,9 @@ sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
 import openvino  # noqa: E402
 
+# OpenVINO's bindings meet NumPy on first use, and deadlock if two threads do that at once.
+openvino.Tensor(np.zeros(1, np.float32)).data.fill(0)
+
 MODEL = "model.xml"
 CHECK = "check.npz"  # pictures that calibration did not see, and the float network's outputs
 _LEAST_LIKENESS = 0.95  # the mean cosine between those outputs and the 8-bit network's
