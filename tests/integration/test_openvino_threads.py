@@ -4,36 +4,47 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import pytest
 
-def test_threads_may_bring_new_shapes_to_one_network_at_once(tmp_path):
-    program = """
+from phonebrand.runtime.openvino import openvino
+
+START = """
 import pathlib, numpy as np
 from phonebrand.overlap import overlapped
-from phonebrand.runtime.openvino import MODEL, Compiled, openvino
-import openvino.opset13 as ops
+from phonebrand.runtime.openvino import Compiled, openvino
 
-given = ops.parameter([-1, 3, -1, -1], np.float32)
-sums = ops.convolution(given, np.ones((8, 3, 1, 1), np.float32), [1, 1], [0, 0], [0, 0], [1, 1])
-openvino.save_model(openvino.Model([ops.softmax(sums, 3)], [given]), MODEL)
-network = Compiled(openvino.Core(), pathlib.Path(MODEL))
+network = Compiled(openvino.Core(), pathlib.Path("model.xml"))
 inputs = [np.ones((3, 4, width), np.float32) for width in range(1, 9)]
-for outputs in overlapped(lambda _: list(network(inputs)), range(1500), 3):
-    assert [output.shape[-1] for output in outputs] == list(range(1, 9))
 """
+
+
+@pytest.fixture
+def run(tmp_path):
+    ops, ones, zeros = openvino.opset13, [1, 1], [0, 0]
+    given = ops.parameter([-1, 3, -1, -1], np.float32)
+    sums = ops.convolution(given, np.ones((8, 3, 1, 1), np.float32), ones, zeros, zeros, ones)
+    openvino.save_model(openvino.Model([ops.softmax(sums, 3)], [given]), tmp_path / "model.xml")
     spoil_freed_memory = os.environ | {"MALLOC_PERTURB_": "165"}
-    subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path, env=spoil_freed_memory, check=True
+    return lambda program: subprocess.check_output(
+        [sys.executable, "-c", START + program], cwd=tmp_path, env=spoil_freed_memory, timeout=90
     )
 
 
-def test_threads_may_make_the_first_use_of_tensors_at_once():
+def test_threads_may_bring_new_shapes_to_one_network_at_once(run):
     program = """
-import sys, threading
-from phonebrand.runtime.openvino import openvino
-
-tensor, together = openvino.Tensor(openvino.Type.f32, [1]), threading.Barrier(8)
-sys.setswitchinterval(1e-6)
-for _ in range(8):
-    threading.Thread(target=lambda: (together.wait(), tensor.data)).start()
+widths = lambda _: tuple(output.shape[-1] for output in network(inputs))
+print(set(overlapped(widths, range(1500), 3)))
 """
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=30)
+    assert run(program) == b"{(1, 2, 3, 4, 5, 6, 7, 8)}\n"
+
+
+def test_threads_may_bring_the_first_inputs_at_once(run):
+    """The bindings import NumPy under a lock, so a slow import lets another thread reach it."""
+    program = """
+import builtins, time
+plain_import = builtins.__import__
+builtins.__import__ = lambda *names: time.sleep(0.1) or plain_import(*names)
+print(len(list(network(inputs))))
+"""
+    assert run(program) == b"8\n"
