@@ -1,5 +1,7 @@
 """The command's entry point."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -38,6 +40,7 @@ for group in (batch, jobs, review, incident, keys, webhooks, models, brands, det
 
 def run() -> None:
     logs.configure()
+    atexit.register(gc.freeze)  # taking loaded networks apart would add half a second to the exit
     try:
         app(prog_name="phonebrand")
     except PhonebrandError as error:
