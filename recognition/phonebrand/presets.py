@@ -98,7 +98,7 @@ _PROMPTS = Prompts(
 
 # Chosen on training photos; docs/measurements.md says which.
 _THRESHOLDS = Thresholds(
-    glance=0.99,
+    glance=0.985,
     sure=0.95,
     second_look=0.95,
     accept=0.9,
