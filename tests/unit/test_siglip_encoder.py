@@ -34,7 +34,7 @@ def test_a_full_look_is_the_published_network_s(published):
 
 def test_a_glance_sees_every_patch_and_the_registers_and_goes_on_with_64_tokens(published):
     published.embeddings.position_embedding.weight.zero_()
-    first, last = (inputs_of(published.encoder.layers[n]) for n in (0, -1))
+    first, last = (inputs_of(published.encoder.layers[n].layer_norm1) for n in (0, -1))
     ImageEncoder(published)(pictures(GLANCE_SIDE))
     assert (first[0].shape[1], len(first[0][0].unique(dim=0)), last[0].shape[1]) == (107, 100, 64)
 
