@@ -127,7 +127,7 @@ def litserve_row(photos: Sequence[Path]) -> list[str]:
 def library_row(photos: Sequence[Path]) -> list[str]:
     recognizer = Recognizer()
     alone = latency(partial(recognizer.recognize, thorough=True), photos)
-    recognizer.recognize(photos[::10])  # as the fleet's, its networks are compiled beforehand
+    recognizer.recognize(photos[::10])  # compiles its networks, as `submit` does for `batch`
     rate = len(photos) / seconds(lambda: recognizer.recognize(photos))
     return ["the library", f"{rate:.1f}", alone, memory([psutil.Process()])]
 

@@ -1,4 +1,4 @@
-"""Rewrites networks into operations for which OpenVINO has faster kernels."""
+"""Rewrites an 8-bit transformer into operations for which OpenVINO has faster kernels."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ _CHANNELS_FIRST = [0, 2, 1]
 
 
 def rewrite_transformer(network: Any) -> None:
-    """One that is in 8 bits."""
     passes = Manager()
     passes.register_pass(_linear_as_convolution())
     passes.register_pass(_gelu_by_erf())

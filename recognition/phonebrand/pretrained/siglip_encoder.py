@@ -92,7 +92,7 @@ class _Pool(torch.nn.Module):  # type: ignore[misc]
         self.own_values = torch.eye(attention.num_heads).repeat_interleave(attention.head_dim, 1)
 
     def forward(self, tokens: Any) -> Any:
-        """Every product here takes plain rows, which keeps it in floating point."""
+        """Each product with weights takes plain rows, which the quantiser leaves in float."""
         pictures = tokens.shape[0]
         scores = (tokens.flatten(0, 1) @ self.to_score).unflatten(0, (pictures, -1))
         pooled = (scores.mT.softmax(-1) @ tokens).flatten(0, 1)
