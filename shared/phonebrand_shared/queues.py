@@ -50,15 +50,15 @@ class Queues:
         for ticket in tickets:
             by_step[ticket.stage, ticket.cursor, ticket.lane].append(ticket)
         for (stage, _, _), group in by_step.items():
-            size = 1 if singly or len(group) == 1 else self._roster.chunk_sizes()[stage]
+            size = 1 if singly or len(group) == 1 else self._roster.task_sizes()[stage]
             for start in range(0, len(group), size):
-                self._send_chunk(group[start : start + size])
+                self._send_task(group[start : start + size])
 
     def ask_for_preview(self, job_id: str) -> None:
         self._publish(PREVIEW_TASK, (job_id,), PREVIEW_QUEUE, "live")
 
-    def _send_chunk(self, chunk: list[Ticket]) -> None:
-        first, ids = chunk[0], [ticket.job_id for ticket in chunk]
+    def _send_task(self, tickets: list[Ticket]) -> None:
+        first, ids = tickets[0], [ticket.job_id for ticket in tickets]
         self._publish(TASK, (first.cursor, ids), first.stage, first.lane, queued_at=first.queued_at)
 
     def _publish(

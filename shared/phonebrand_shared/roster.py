@@ -1,23 +1,18 @@
 """Which workers are alive and loaded, and how fast each stage is."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from phonebrand.bundle import STAGES
 from phonebrand_shared.connection import KEY_PREFIX, server_time
 
-_CHUNK_SECONDS = 0.2  # the longest that a live photo should wait behind bulk work at one step
-_LARGEST_CHUNK = 32
+TASK_SECONDS = 1  # of bulk work; each task costs messages and writes at every later step
+_LARGEST_TASK = 32
 _PACE = f"{KEY_PREFIX}pace"
 
 
-def chunk_size(seconds_per_photo: float, cores: int = 1, in_hand: int = 1) -> int:
-    """Each photo gets a core, so a multiple of the cores, unless that takes over twice as long."""
-    fitting = min(_CHUNK_SECONDS / seconds_per_photo, _LARGEST_CHUNK)
-    if fitting < cores / 2:
-        return max(1, round(fitting))
-    return cores * max(round(fitting / cores), math.ceil(in_hand / cores))
+def task_size(seconds_per_photo: float) -> int:
+    return max(1, round(min(TASK_SECONDS / seconds_per_photo, _LARGEST_TASK)))
 
 
 class Roster:
@@ -46,9 +41,9 @@ class Roster:
         if seconds_per_photo:
             self._redis.hset(_PACE, mapping=seconds_per_photo)
 
-    def chunk_sizes(self) -> dict[str, int]:
-        paces = dict.fromkeys(STAGES, _CHUNK_SECONDS) | self._redis.hgetall(_PACE)
-        return {stage: chunk_size(float(pace)) for stage, pace in paces.items()}
+    def task_sizes(self) -> dict[str, int]:
+        paces = dict.fromkeys(STAGES, TASK_SECONDS) | self._redis.hgetall(_PACE)
+        return {stage: task_size(float(pace)) for stage, pace in paces.items()}
 
 
 def _workers_key(stage: str) -> str:

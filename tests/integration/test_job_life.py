@@ -23,7 +23,7 @@ from phonebrand_workers.runner import MAX_ATTEMPTS
 from phonebrand_workers.sweeper import sweep
 from tests.support import toy
 from tests.support.processes import eventually
-from tests.support.stepping import failing_with, messages, outlast_lease, places
+from tests.support.stepping import Hands, failing_with, messages, outlast_lease, places
 
 KEYED = "a" * 32
 
@@ -186,9 +186,9 @@ def test_two_stores_cannot_share_a_redis(fleet):
         Fleet(fleet.settings.model_copy(update={"s3_bucket": "another"})).prepare()
 
 
-def test_bulk_is_fed_in_time_sized_chunks_as_the_queue_drains(fleet, hands):
+def test_bulk_is_fed_in_time_sized_tasks_as_the_queue_drains(fleet, hands):
     ids = [toy.accept(fleet, lane="bulk").id for _ in range(30)]
-    fleet.roster.report_pace({"embed": 0.04, "fuse": 0.001})
+    fleet.roster.report_pace({"embed": 0.2, "fuse": 0.001})
     assert messages(fleet, lane="bulk") == []
     feeder.feed(fleet)
     feeder.feed(fleet)
@@ -196,6 +196,36 @@ def test_bulk_is_fed_in_time_sized_chunks_as_the_queue_drains(fleet, hands):
     hands.run_step(0, ids[:5])
     feeder.feed(fleet)
     assert messages(fleet, lane="bulk")[4:] == [ids[20:25]]
+
+
+def test_a_bulk_task_makes_way_for_a_live_photo_and_puts_the_rest_back(fleet, hands, monkeypatch):
+    ids = [toy.accept(fleet, lane="bulk").id for _ in range(5)]
+    fleet.ledger.admit(5)
+    embedded, live = [], []
+
+    def embed(_, states):
+        embedded.extend(states)
+        if len(embedded) == 2:
+            live.append(toy.accept(fleet))
+        return list(states)
+
+    monkeypatch.setattr(toy.Embed, "__call__", embed)
+    hands.run_step(0, ids)
+    assert messages(fleet, "fuse", "bulk") == [[job_id] for job_id in ids[:2]]
+    assert messages(fleet, "embed", "bulk") == [[job_id] for job_id in ids[2:]]
+    hands.drain()
+    assert len(embedded) == 6
+    for job_id in [*ids, live[0].id]:
+        assert [step.stage for step in fleet.find(job_id).steps] == ["embed", "fuse"]
+
+
+def test_a_bulk_task_goes_on_while_a_live_photo_waits_for_another_worker(fleet, hands):
+    ids = [toy.accept(fleet, lane="bulk").id for _ in range(3)]
+    fleet.ledger.admit(3)
+    hands.run_step(0, [toy.accept(fleet).id])
+    assert fleet.ledger.depths("live")["fuse"] == 1
+    Hands(fleet, ["embed"]).run_step(0, ids)
+    assert fleet.ledger.depths("bulk")["fuse"] == 3
 
 
 def test_bulk_advances_behind_a_flood_of_live_photos(fleet, monkeypatch):
@@ -291,7 +321,7 @@ def test_a_kiosk_s_cursor_names_its_own_job(fleet):
     assert fleet.search(JobQuery(kiosk="k1", reference="T", limit=1)).next_cursor.endswith(own.id)
 
 
-def test_a_thin_bulk_chunk_is_filled_up_but_never_with_a_job_that_must_run_alone(fleet):
+def test_a_thin_bulk_task_is_filled_up_but_never_with_a_job_that_must_run_alone(fleet):
     suspect, *others = (toy.accept(fleet, lane="bulk").id for _ in range(5))
     live = [toy.accept(fleet).id for _ in range(2)]
     fleet.ledger.admit(1)

@@ -28,7 +28,7 @@ def ended(fleet, job):
 
 
 def test_a_photo_that_crashes_or_hangs_its_worker_fails_alone(fleet):
-    fleet.roster.report_pace({"embed": 0.001})  # all in one chunk
+    fleet.roster.report_pace({"embed": 0.001})  # all in one task
     cues = [toy.PLAIN, toy.CRASHES, toy.PLAIN, toy.HANGS, toy.PLAIN]
     jobs = [toy.accept(fleet, toy.photo(cue), lane="bulk") for cue in cues]
     with worker(fleet, PHONEBRAND_STEP_TIMEOUT_SECONDS="2"):

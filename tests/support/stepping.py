@@ -45,10 +45,10 @@ def failing_with(error):
 
 
 class Hands:
-    def __init__(self, fleet):
+    def __init__(self, fleet, stages=toy.BUNDLE.stages):
         self.fleet = fleet
         self.leases = Leases(fleet.ledger, fleet.settings.lease_seconds)
-        models = Models(toy.BUNDLE.stages, Resources(None, "cpu"))
+        models = Models(stages, Resources(None, "cpu"))
         self.run_step = Runner(fleet, models, self.leases).run_step
 
     def walk(self, *jobs):

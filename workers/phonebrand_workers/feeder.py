@@ -12,8 +12,9 @@ from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.ledger.jobs import Ticket
 from phonebrand_workers.recovery import skipping_damage
 
-_CHUNKS_AHEAD = 4  # for each worker of a stage
-STARVED_SECONDS = 5
+_TASKS_AHEAD = 4  # for each worker of a stage
+HURRY_SECONDS = 5
+STARVED_SECONDS = 4  # less, so that what one hurried task puts back is due for the next
 
 
 def feed(fleet: Fleet) -> None:
@@ -21,9 +22,9 @@ def feed(fleet: Fleet) -> None:
     batches, backlog_stage = fleet.batch_ledger.hungry(), fleet.ledger.backlog_stage()
     if not (batches or backlog_stage):
         return
-    depths = {queue.queue: queue.depth for queue in fleet.ledger.queues() if queue.lane == "bulk"}
-    workers, chunks = fleet.roster.workers(STAGES), fleet.roster.chunk_sizes()
-    limits = {stage: _CHUNKS_AHEAD * max(workers[stage], 1) * chunks[stage] for stage in STAGES}
+    depths = fleet.ledger.depths("bulk")
+    workers, sizes = fleet.roster.workers(STAGES), fleet.roster.task_sizes()
+    limits = {stage: _TASKS_AHEAD * max(workers[stage], 1) * sizes[stage] for stage in STAGES}
     room: dict[str, int] = {stage: limit - depths[stage] for stage, limit in limits.items()}
     if fleet.ledger.count_delayed() > sum(limits.values()):
         return  # or an outage of the store would draw a whole batch in
@@ -36,8 +37,8 @@ def feed(fleet: Fleet) -> None:
     sources = [source for source in sources if all(room[stage] > 0 for stage in source[0])]
     random.shuffle(sources)
     for place, ((first_stage, *_), admit) in enumerate(sources):
-        if share := math.ceil(room[first_stage] // chunks[first_stage] / (len(sources) - place)):
-            tickets = admit(share * chunks[first_stage])
+        if share := math.ceil(room[first_stage] // sizes[first_stage] / (len(sources) - place)):
+            tickets = admit(share * sizes[first_stage])
             room[first_stage] -= len(tickets)
             fleet.queues.send(tickets)
 
@@ -50,11 +51,11 @@ def _feed_batch(fleet: Fleet, batch: StoredBatch, first: int, limit: int) -> lis
 
 
 def hurry_starved(fleet: Fleet) -> None:
-    """Live messages always go first, so name one long-waiting bulk chunk in one of them."""
+    """Live messages always go first, so name some long-waiting bulk jobs in one of them."""
     if not fleet.ledger.count_waiting("live"):
         return
-    chunks = fleet.roster.chunk_sizes()
+    sizes = fleet.roster.task_sizes()
     for stage, workers in fleet.roster.workers(STAGES).items():
         if workers:
-            starved = fleet.ledger.oldest(stage, "bulk", STARVED_SECONDS, chunks[stage])
+            starved = fleet.ledger.oldest(stage, "bulk", STARVED_SECONDS, sizes[stage])
             fleet.queues.send(replace(ticket, lane="live") for ticket in starved)

@@ -27,7 +27,7 @@ class _StillLoading(ModelError):
 
 class Models:
     def __init__(self, stages: Collection[str], resources: Resources) -> None:
-        self._served = stages
+        self.served = stages
         self._resources = resources
         self._loader = ThreadPoolExecutor(max_workers=1)
         self._versions: LRUCache[str, Future[dict[int, Stage]]] = LRUCache(_MOST_VERSIONS)
@@ -71,5 +71,5 @@ class Models:
         return {
             cursor: load_stage(step, bundle, self._resources)
             for cursor, step in enumerate(bundle.route)
-            if step.stage in self._served
+            if step.stage in self.served
         }

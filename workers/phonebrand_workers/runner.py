@@ -3,24 +3,28 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from phonebrand.errors import PhotoError
-from phonebrand.overlap import cores
-from phonebrand.stage import run_stage
+from phonebrand.overlap import cores, overlapped
+from phonebrand.stage import Stage, run_stage
+from phonebrand.state import PhotoState
 from phonebrand.verdict import Failure
-from phonebrand_shared import job_log, metrics
+from phonebrand_shared import job_log
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
 from phonebrand_shared.ledger.jobs import Claim, Move
-from phonebrand_shared.roster import chunk_size
+from phonebrand_shared.roster import task_size
 from phonebrand_workers.handover import Handover, begin, take_over
 from phonebrand_workers.leases import PASSING, Leases
 from phonebrand_workers.models import Models
+from phonebrand_workers.pace import Pace, chunking
 
 MAX_ATTEMPTS = 3
-_PACE_SMOOTHING = 0.2
+
+Worked = tuple[Job, Handover, PhotoState | PhotoError]
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +34,11 @@ class Runner:
         self._fleet = fleet
         self._models = models
         self._leases = leases
-        self.pace: dict[str, float] = {}  # each stage's recent seconds for one photo
-        self._step_pace: dict[int, float] = {}  # the same, since one stage's steps can differ
+        self.pace = Pace()
 
     def run_step(self, cursor: int, ids: Sequence[str]) -> None:
-        fill_to = chunk_size(self._step_pace.get(cursor, 1), cores(), len(ids))
         try:
-            with self._leases.hold(ids, cursor, fill_to) as claims:
+            with self._leases.hold(ids, cursor, task_size(self.pace.at(cursor))) as claims:
                 by_version: dict[str, list[Claim]] = defaultdict(list)
                 for claim in claims:
                     by_version[claim.job.model].append(claim)
@@ -57,12 +59,12 @@ class Runner:
             return
 
         started = time.perf_counter()
-        take = partial(self._take, stage.needs_pixels)
-        ready = list(filter(None, (fleet.at_once if stage.needs_pixels else map)(take, claims)))
-        states = run_stage(stage, [handover.state for _, handover in ready])
+        size, at_once = chunking(self.pace.at(cursor), cores())
+        chunks = self._until_a_live_photo_waits(cursor, claims, size)
+        worked = list(chain(*overlapped(partial(self._work, stage), chunks, at_once)))
 
         moves, ended, spent_copies, new_copies = [], [], [], []
-        for (job, handover), state in zip(ready, states, strict=True):
+        for job, handover, state in worked:
             if isinstance(state, PhotoError):
                 fleet.finish(job, Failure.of(state))
             elif (onward := bundle.next_cursor(cursor, state)) is None:
@@ -78,9 +80,29 @@ class Runner:
         self._send_on(cursor, moves)
         fleet.at_once(fleet.archive.delete_working_copy, spent_copies)
         fleet.end(ended)
-        self._record_time(
-            cursor, bundle.route[cursor].stage, time.perf_counter() - started, len(claims)
-        )
+        if worked:
+            seconds = time.perf_counter() - started
+            self.pace.record(cursor, bundle.route[cursor].stage, seconds, len(worked))
+
+    def _until_a_live_photo_waits(
+        self, cursor: int, claims: list[Claim], size: int
+    ) -> Iterator[list[Claim]]:
+        """The claims in chunks. The first always runs, so that bulk work always advances."""
+        ledger = self._fleet.ledger
+        yield claims[:size]
+        while claims := claims[size:]:
+            if claims[0].job.lane == "bulk" and ledger.count_waiting("live", self._models.served):
+                self._fleet.queues.send(ledger.put_back([claim.job.id for claim in claims], cursor))
+                return
+            yield claims[:size]
+
+    def _work(self, stage: Stage, claims: list[Claim]) -> list[Worked]:
+        with job_log.about([claim.job.id for claim in claims]):
+            take = partial(self._take, stage.needs_pixels)
+            taken = (self._fleet.at_once if stage.needs_pixels else map)(take, claims)
+            ready = list(filter(None, taken))
+            states = run_stage(stage, [handover.state for _, handover in ready])
+        return [(*pair, state) for pair, state in zip(ready, states, strict=True)]
 
     def _take(self, needs_pixels: bool, claim: Claim) -> tuple[Job, Handover] | None:
         """None for a job that fails here."""
@@ -105,14 +127,3 @@ class Runner:
         # A worker that was overtaken may have written a working copy after the job's end.
         for job_id in {move.id for move in moves} - {ticket.job_id for ticket in tickets}:
             self._fleet.archive.delete_working_copy(job_id)
-
-    def _record_time(self, cursor: int, stage: str, seconds: float, photos: int) -> None:
-        each = seconds / photos
-        self.pace = self.pace | {stage: _smoothed(self.pace.get(stage, each), each)}
-        self._step_pace[cursor] = _smoothed(self._step_pace.get(cursor, each), each)
-        for _ in range(photos):
-            metrics.STAGE_SECONDS.labels(stage).observe(each)
-
-
-def _smoothed(before: float, latest: float) -> float:
-    return before + _PACE_SMOOTHING * (latest - before)

@@ -8,7 +8,7 @@ from phonebrand_shared.erasure import keep_erased
 from phonebrand_shared.fleet import Fleet
 from phonebrand_workers.batches import list_batches, resume_batches, tend_batches
 from phonebrand_workers.courier import Courier
-from phonebrand_workers.feeder import STARVED_SECONDS, feed, hurry_starved
+from phonebrand_workers.feeder import HURRY_SECONDS, feed, hurry_starved
 from phonebrand_workers.recovery import (
     refill_index,
     restore_outbox,
@@ -19,8 +19,8 @@ from phonebrand_workers.retention import apply_retention, drop_stale_working_cop
 from phonebrand_workers.sweeper import sweep
 
 _CHORES: dict[Callable[[Fleet], None], float] = {  # seconds between runs, fleet-wide
-    feed: 0.1,
-    hurry_starved: STARVED_SECONDS,
+    feed: 0.2,
+    hurry_starved: HURRY_SECONDS,
     sweep: 1,
     list_batches: 0.5,
     tend_batches: 0.5,

@@ -135,7 +135,7 @@ class Worker:
         def heartbeat() -> None:
             leases.tend()
             fleet.roster.report(self.name, self._stages, settings.lease_seconds / 2)
-            fleet.roster.report_pace(runner.pace)
+            fleet.roster.report_pace(runner.pace.of_stages)
 
         def try_model() -> None:
             fleet.trials.answer(self.name, load_version)

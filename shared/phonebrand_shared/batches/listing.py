@@ -20,7 +20,7 @@ def needs_listing(batch: StoredBatch) -> bool:
     return not batch.is_listed and batch.status in ("running", "paused")
 
 
-def list_more(fleet: Fleet, batch: StoredBatch, seconds: float) -> None:
+def list_more(fleet: Fleet, batch: StoredBatch, seconds: float) -> StoredBatch:
     """Goes on after the last stored page, so any process can take over from any other."""
     deadline, entries = time.monotonic() + seconds, _entries(fleet, batch)
     while needs_listing(batch):
@@ -28,12 +28,13 @@ def list_more(fleet: Fleet, batch: StoredBatch, seconds: float) -> None:
             own = _next_page(entries)
         except StoreRefused as error:
             _give_up(fleet, batch, Failure(code="unreadable_prefix", message=str(error)))
-            return
+            break
         standing, first = fleet.manifests.add_page(batch, own), batch.total
         batch = fleet.batches.change(batch, partial(_counting, standing, first))
         is_overtaken = standing != own or batch.total != first + len(own.entries)
         if is_overtaken or time.monotonic() > deadline:
-            return
+            break
+    return batch
 
 
 def _counting(page: Page, first: int, batch: StoredBatch) -> dict[str, object] | None:

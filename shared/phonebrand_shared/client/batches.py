@@ -16,7 +16,7 @@ from phonebrand_shared.batches.record import (
 from phonebrand_shared.client.transport import GatewayError, Transport, idempotent, refusing_photos
 from phonebrand_shared.review.record import Queued
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = (0.1, 1)  # a quarter of the time that is left, within these
 
 
 class Batches:
@@ -56,7 +56,8 @@ class Batches:
         """Its progress, again and again. The last is that of the finished batch."""
         while not (batch := self.get(batch_id)).finished_at:
             yield batch
-            time.sleep(_POLL_SECONDS)
+            left = 1 if batch.seconds_left is None else batch.seconds_left
+            time.sleep(min(max(left / 4, _POLL_SECONDS[0]), _POLL_SECONDS[1]))
         yield batch
 
     def wait(self, batch_id: str) -> BatchProgress:

@@ -76,7 +76,7 @@ function operations.claim(a)
   local ids = map(a.ids, function(id)
     if is_at(id, a.cursor) and redis.call('ZREM', queue_of(id), id) == 1 then return id end
   end)
-  -- A bulk chunk thins out along its route, so fill it up with others that wait at this step.
+  -- A bulk task thins out along its route, so fill it up with others that wait at this step.
   if ids[1] and field(ids[1], 'lane') == 'bulk' and not field(ids[1], 'alone') then
     local queue = queue_of(ids[1])
     for _, id in ipairs(up_to(queue, '+inf', 4 * a.fill_to)) do
@@ -111,6 +111,14 @@ function operations.release(a)
       end
     end
   end
+end
+
+function operations.put_back(a)
+  return map(a.ids, function(id)
+    if not (is_at(id, a.cursor) and redis.call('ZREM', leases, id) == 1) then return nil end
+    redis.call('HDEL', job(id), 'started')
+    return enqueue(id)
+  end)
 end
 
 function operations.advance(a)
@@ -164,8 +172,6 @@ function operations.oldest(a)
   return map(up_to(waiting(a.stage, a.lane), now - a.seconds, a.limit), ticket)
 end
 
-function operations.count_waiting(a)
-  local count = 0
-  for _, stage in ipairs(a.stages) do count = count + redis.call('ZCARD', waiting(stage, a.lane)) end
-  return count
+function operations.depths(a)
+  return map(a.stages, function(stage) return redis.call('ZCARD', waiting(stage, a.lane)) end)
 end

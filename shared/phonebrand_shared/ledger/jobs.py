@@ -1,6 +1,6 @@
 """The live state of open jobs. A Celery message is a hint; the ledger says what is due."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -72,6 +72,10 @@ class Ledger:
         delays = {"first": FIRST_DELAY_SECONDS, "longest": _LONGEST_DELAY_SECONDS}
         self._run("release", ids=ids, cursor=cursor, refund=len(ids) == 1, **delays)
 
+    def put_back(self, ids: Sequence[str], cursor: int) -> list[Ticket]:
+        """Queue again, at no cost to them, leased jobs whose step has not begun."""
+        return tickets(self._run("put_back", ids=ids, cursor=cursor))
+
     def advance(self, cursor: int, moves: Sequence[Move]) -> list[Ticket]:
         """Compare and set: only the jobs still at `cursor` move."""
         return tickets(self._run("advance", cursor=cursor, moves=list(map(asdict, moves))))
@@ -117,8 +121,11 @@ class Ledger:
         stage: str | None = self._run("backlog_stage")
         return stage
 
-    def count_waiting(self, lane: Lane) -> int:
-        return int(self._run("count_waiting", stages=STAGES, lane=lane))
+    def count_waiting(self, lane: Lane, stages: Collection[str] = STAGES) -> int:
+        return sum(depth for stage, depth in self.depths(lane).items() if stage in stages)
+
+    def depths(self, lane: Lane) -> dict[str, int]:
+        return dict(zip(STAGES, self._run("depths", stages=STAGES, lane=lane), strict=True))
 
     def count_delayed(self) -> int:
         return int(self._redis.zcard(f"{KEY_PREFIX}delayed"))
