@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from phonebrand import Model, Recognizer
 from phonebrand.bundle import Step
 from phonebrand.progress import T
-from phonebrand.runtime import Int8, Network, Runtime
+from phonebrand.runtime import Batches, Int8, Network, Runtime
 from phonebrand.stage import Resources, Stage
 from phonebrand.state import Floats, PhotoState
 
@@ -72,8 +72,8 @@ class Remembering:
         self._runtime = runtime
         self._outputs: dict[object, Floats] = {}
 
-    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
-        network = self._runtime.load(onnx_file, int8)
+    def load(self, onnx_file: Path, int8: Int8 | None = None, batches: Batches = ()) -> Network:
+        network = self._runtime.load(onnx_file, int8, batches)
 
         def run(inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
             keyed = [((onnx_file, _digest(single)), single) for single in inputs]

@@ -46,7 +46,7 @@ def main() -> int:
     options = parser.parse_args()
     resources = Resources(device="cpu" if options.rehearse else "cuda")
     if options.rehearse:
-        resources.runtime = OnnxRuntime("CPUExecutionProvider")
+        resources.runtime = OnnxRuntime("CPUExecutionProvider", most_values=1)
     recognizer = Recognizer(options.model, resources=resources)
     examples = read_labels(options.data / "photos/test", recognizer.bundle.catalogue)
     examples = examples[:: 20 if options.rehearse else 1]

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 # These turn the telemetry off before a script starts its own runtime.
-import phonebrand.runtime.onnx
-import phonebrand.runtime.openvino  # noqa: F401
+import phonebrand.runtime.compiled
+import phonebrand.runtime.onnx  # noqa: F401
 from benchmarks.common import easyocr_dir
 from phonebrand import Model, Recognizer
 from phonebrand.embed import backbone
@@ -21,7 +21,7 @@ from phonebrand.pretrained import easyocr_converter, hub, siglip, vgg
 from phonebrand.pretrained.imagenet import MEAN, SPREAD
 from phonebrand.quality import Quality
 from phonebrand.read.lexicon import Lexicon
-from phonebrand.runtime import Int8, Network
+from phonebrand.runtime import Batches, Int8, Network
 from phonebrand.stage import Resources, load_stage
 from phonebrand.state import Floats, PhotoState, Reading
 from phonebrand.verdict import Verdict
@@ -164,7 +164,7 @@ def paper_preset_script(model: Model) -> Script:
 class _PyTorch:
     chunk = 1
 
-    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
+    def load(self, onnx_file: Path, int8: Int8 | None = None, batches: Batches = ()) -> Network:
         import torch
 
         if "craft" in onnx_file.parents[1].name:

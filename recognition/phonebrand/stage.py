@@ -12,7 +12,7 @@ from phonebrand.bundle import Bundle, Step
 from phonebrand.errors import ModelError, PhotoError
 from phonebrand.extras import require_paper
 from phonebrand.learned import Arrays, unpack
-from phonebrand.runtime import Device, Int8, Network, Runtime, choose_runtime
+from phonebrand.runtime import Batches, Device, Int8, Network, Runtime, choose_runtime
 from phonebrand.state import PhotoState
 from phonebrand.weights import WeightsFolder
 
@@ -48,9 +48,11 @@ class Resources:
         assert step.learned, "the step has not been trained"
         return unpack(self.model_file(step.learned))
 
-    def _load_network(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
+    def _load_network(
+        self, onnx_file: Path, int8: Int8 | None = None, batches: Batches = ()
+    ) -> Network:
         try:
-            return self.runtime.load(onnx_file, int8)
+            return self.runtime.load(onnx_file, int8, batches)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise ModelError(

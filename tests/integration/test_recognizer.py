@@ -139,7 +139,7 @@ def test_the_cuda_runtime_s_code_agrees_when_run_on_the_cpu(recognizer, samples,
         pytest.skip("the `cuda` extra is not installed")
     from phonebrand.runtime.onnx import OnnxRuntime
 
-    runtime = OnnxRuntime("CPUExecutionProvider")
+    runtime = OnnxRuntime("CPUExecutionProvider", most_values=200_000)  # a CPU pays for padding
     monkeypatch.setattr("phonebrand.stage.choose_runtime", lambda _: runtime)
     recognizer = Recognizer()
     verdicts = recognizer.recognize(samples[:2], thorough=True)

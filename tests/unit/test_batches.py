@@ -38,6 +38,25 @@ def test_a_batch_is_halved_until_it_fits_and_then_stays_that_small():
     assert card.batches == [8, 4] + [2] * 8
 
 
+def test_inputs_are_padded_to_the_first_fixed_batch_that_holds_them():
+    shapes = []
+
+    def run(batch):
+        shapes.append(batch.shape)
+        return batch
+
+    inputs = [np.full(length, number) for number, length in enumerate([1, 3, 2, 5, 2], 1)]
+    outputs = [output.tolist() for output in Batched(run, fixed=((2, 2), (3, 4)))(inputs)]
+    assert outputs == [[1, 0], [2, 2, 2, 0], [3, 3], [4] * 5, [5, 5]]
+    assert shapes == [(2, 2), (3, 4), (1, 5), (2, 2)]
+
+
+def test_a_fixed_batch_is_halved_too():
+    card = Card(room=3)
+    assert list(Batched(card, fixed=((8, 2),))(numbered(3))) == [0, 1, 2]
+    assert card.batches == [8, 4, 2, 2]
+
+
 @pytest.mark.parametrize(("card", "tried"), [(Card(0), [4, 2, 1]), (Card(2, "wrong shape"), [4])])
 def test_what_halving_cannot_cure_is_raised(card, tried):
     with pytest.raises(RuntimeError):

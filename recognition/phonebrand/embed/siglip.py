@@ -15,6 +15,7 @@ from phonebrand.stage import Resources
 from phonebrand.state import Floats, PhotoState
 
 INT8 = Int8(sides=(SIDE, GLANCE_SIDE, GLANCE_SIDE), pictures=32)
+_BATCHES = ((64, GLANCE_SIDE, GLANCE_SIDE, 3), (32, SIDE, SIDE, 3))
 
 
 class Model:
@@ -22,7 +23,8 @@ class Model:
 
     def __init__(self, step: Step, bundle: Bundle, resources: Resources) -> None:
         assert step.weights
-        self._network = resources.network(image_network(step.weights, resources.weights), INT8)
+        file = image_network(step.weights, resources.weights)
+        self._network = resources.network(file, INT8, _BATCHES)
 
     def __call__(self, states: Sequence[PhotoState]) -> list[PhotoState]:
         glances = [self.is_glance(state) for state in states]

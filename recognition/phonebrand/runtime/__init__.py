@@ -16,6 +16,10 @@ from phonebrand.state import Floats
 Device = Literal["auto", "cpu", "cuda"]
 # From single inputs, of any shapes, to their outputs. The runtime decides how many run at once.
 Network = Callable[[Iterable[NDArray[Any]]], Iterator[Floats]]
+Shape = tuple[int, ...]
+# The shapes of a network's usual batches, smallest inputs first. A runtime may pad an input with
+# zeros, at its far ends, to the first that holds it. The output then covers the padding too.
+Batches = tuple[Shape, ...]
 
 _NEEDS_EXTRA = "CUDA needs the `cuda` extra: pip install '.[cuda]'"
 log = logging.getLogger(__name__)
@@ -34,7 +38,7 @@ class Runtime(Protocol):
     def chunk(self) -> int:
         """The number of photos that keeps it busy."""
 
-    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network: ...
+    def load(self, onnx_file: Path, int8: Int8 | None = None, batches: Batches = ()) -> Network: ...
 
 
 def choose_runtime(device: Device) -> Runtime:

@@ -3,12 +3,16 @@
 import ctypes
 import os
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from phonebrand.errors import ModelError
 from phonebrand.pretrained.conversion import converter
-from phonebrand.runtime import Int8, Network
-from phonebrand.runtime.batches import Batched
+from phonebrand.runtime import Batches, Int8, Network
+from phonebrand.runtime.batches import MOST_VALUES, Batched
 from phonebrand.weights import make_once
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
@@ -16,7 +20,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
 import onnxruntime
 
 _CUDA = "CUDAExecutionProvider"
-# Photos and text crops come in hundreds of shapes, and either search takes seconds for each.
+# cuDNN's search for the best kernels takes seconds for each shape.
 _OPTIONS = {_CUDA: {"cudnn_conv_algo_search": "DEFAULT"}}
 _ONLY_FATAL = 4  # it warns of that choice at every convolution, and raises its errors anyway
 
@@ -24,22 +28,37 @@ _ONLY_FATAL = 4  # it warns of that choice at every convolution, and raises its 
 @dataclass(frozen=True)
 class OnnxRuntime:
     provider: str
+    most_values: int = MOST_VALUES  # in a batch
     chunk: int = 128
 
-    def load(self, onnx_file: Path, int8: Int8 | None = None) -> Network:
+    def load(self, onnx_file: Path, int8: Int8 | None = None, batches: Batches = ()) -> Network:
+        """A session plans its convolutions anew whenever the shape of its input changes, which
+        takes many times as long as running them. So each usual shape has a session to itself.
+        """
         make = converter("half_precision:convert", onnx_file.name, source=onnx_file)
         half = make_once(onnx_file.with_suffix(".half.onnx"), make)
+        usual = {batch[1:]: self._session(half) for batch in batches}
+        other = cache(partial(self._session, half))
+
+        def run(batch: NDArray[Any]) -> Any:
+            session = usual.get(batch.shape[1:]) or other()
+            return session.run(None, {session.get_inputs()[0].name: batch})[0]
+
+        if not usual:
+            other()  # so that a fault shows at the start
+        return Batched(run, self.most_values, batches)
+
+    def _session(self, file: Path) -> Any:
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # The higher levels are for CPUs, and crash on EasyOCR's reader in half precision.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         providers = [(self.provider, _OPTIONS.get(self.provider, {}))]
-        session = onnxruntime.InferenceSession(half, options, providers=providers)
+        session = onnxruntime.InferenceSession(file, options, providers=providers)
         if self.provider not in session.get_providers():  # it falls back to the CPU unasked
             raise ModelError(f"{self.provider} did not start. PHONEBRAND_DEVICE=cpu avoids it.")
         session.disable_fallback()  # or a full card would move the network to the CPU for good
-        name = session.get_inputs()[0].name
-        return Batched(lambda batch: session.run(None, {name: batch})[0])
+        return session
 
 
 def cuda_runtime() -> OnnxRuntime:

@@ -1,5 +1,3 @@
-"""In processes of their own, since each fault would crash or hang the whole one."""
-
 import os
 import subprocess
 import sys
@@ -7,12 +5,12 @@ import sys
 import numpy as np
 import pytest
 
-from phonebrand.runtime.openvino import openvino
+from phonebrand.runtime.compiled import Compiled, openvino
 
 START = """
 import pathlib, numpy as np
 from phonebrand.overlap import overlapped
-from phonebrand.runtime.openvino import Compiled, openvino
+from phonebrand.runtime.compiled import Compiled, openvino
 
 network = Compiled(openvino.Core(), pathlib.Path("model.xml"))
 inputs = [np.ones((3, 4, width), np.float32) for width in range(1, 9)]
@@ -20,15 +18,45 @@ inputs = [np.ones((3, 4, width), np.float32) for width in range(1, 9)]
 
 
 @pytest.fixture
-def run(tmp_path):
+def model(tmp_path):
     ops, ones, zeros = openvino.opset13, [1, 1], [0, 0]
     given = ops.parameter([-1, 3, -1, -1], np.float32)
     sums = ops.convolution(given, np.ones((8, 3, 1, 1), np.float32), ones, zeros, zeros, ones)
     openvino.save_model(openvino.Model([ops.softmax(sums, 3)], [given]), tmp_path / "model.xml")
+    return tmp_path / "model.xml"
+
+
+@pytest.fixture
+def run(model, tmp_path):
+    """In a process of its own, since each fault would crash or hang the whole one."""
     spoil_freed_memory = os.environ | {"MALLOC_PERTURB_": "165"}
     return lambda program: subprocess.check_output(
         [sys.executable, "-c", START + program], cwd=tmp_path, env=spoil_freed_memory, timeout=90
     )
+
+
+def output_of(model):
+    [output] = Compiled(openvino.Core(), model)([np.ones((3, 1, 4), np.float32)])
+    return output
+
+
+def test_a_second_start_loads_what_the_first_compiled(model):
+    first = output_of(model)
+    model.write_text("no longer a network")
+    assert np.array_equal(output_of(model), first)
+
+
+def test_another_release_of_openvino_compiles_for_itself(model, monkeypatch):
+    output_of(model)
+    monkeypatch.setattr(openvino, "__version__", "another")
+    output_of(model)
+    assert len(list(model.parent.glob("*.blob"))) == 2
+
+
+def test_a_folder_that_takes_no_writes_still_serves(model):
+    model.with_name(".lock").mkdir()  # permissions would not stop root
+    assert output_of(model) == pytest.approx(0.25, abs=0.01)
+    assert not list(model.parent.glob("*.blob"))
 
 
 def test_threads_may_bring_new_shapes_to_one_network_at_once(run):
