@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.common import command_seconds, print_table, seconds
+from benchmarks.common import command_seconds, print_table, run_command, seconds
 from phonebrand import Recognizer
 from phonebrand.files import find_photos
 from phonebrand_cli import from_settings
@@ -30,7 +30,20 @@ from phonebrand_shared.store import Store
 from tests.support.processes import eventually
 
 _LATENCY_SAMPLES = 60
+_WARM_UP = 5  # one photo in so many, since networks are compiled as photos call for them
 _LAYOUTS = {"a worker for each stage": False, "one worker": True}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    rate: float
+    latency: str = ""
+    memory: str = ""
+
+    def cells(self, library_rate: float | None = None) -> list[str]:
+        share = f"{self.rate / library_rate:.0%}" if library_rate else ""
+        return [self.name, f"{self.rate:.1f}", share, self.latency, self.memory]
 
 
 @dataclass(frozen=True)
@@ -70,11 +83,12 @@ def running(single_worker: bool) -> Iterator[Running]:
         yield Running(client, from_settings.store(fleet.key_file.parent), env)
 
 
-def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[str]]:
+def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[Row]:
     with running(_LAYOUTS[layout]) as fleet:
         batches = fleet.client.batches
         fleet.upload("timed/", photos, len(photos))
         backlog = fleet.upload("backlog/", photos, 2000)
+        run_command("submit", "--wait", *photos[::_WARM_UP], env=fleet.env)
         idle = latency(fleet.live, photos)
         submit = len(photos) / command_seconds("submit", "--wait", folder, env=fleet.env)
         source = f"s3://{fleet.store.bucket}/timed/"
@@ -83,11 +97,11 @@ def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[list[s
         behind = batches.create(backlog)
         eventually(lambda: batches.get(behind.id).finished > 50)
         loaded, behind = latency(fleet.live, photos), batches.get(behind.id)
-        assert behind.status == "running"
+        assert behind.status == "running" and behind.photos_per_second
         return [
-            [f"fleet, {layout}: `batch`", f"{batch:.1f}", "", memory()],
-            ["the same: `submit --wait`; a live photo", f"{submit:.1f}", idle, ""],
-            ["the same: live photos during a batch", f"{behind.photos_per_second:.1f}", loaded, ""],
+            Row(f"fleet, {layout}: `batch`", batch, memory=memory()),
+            Row("the same: `submit --wait`; a live photo", submit, idle),
+            Row("the same: live photos during a batch", behind.photos_per_second, loaded),
         ]
 
 
@@ -101,7 +115,7 @@ def litserve(port: int) -> Iterator[None]:
             os.killpg(server.pid, signal.SIGKILL)  # SIGTERM would leave its workers polling
 
 
-def litserve_row(photos: Sequence[Path]) -> list[str]:
+def litserve_rows(photos: Sequence[Path]) -> list[Row]:
     port = free_port()
     with (
         litserve(port),
@@ -118,25 +132,33 @@ def litserve_row(photos: Sequence[Path]) -> list[str]:
                 return http.get("/health").is_success
             return False
 
+        def in_bulk(some: Sequence[Path]) -> None:
+            list(threads.map(partial(recognise, thorough=False), some))
+
         eventually(is_up)
+        in_bulk(photos[::_WARM_UP])
         alone = latency(recognise, photos)
-        taken = seconds(lambda: list(threads.map(partial(recognise, thorough=False), photos)))
-        return ["LitServe", f"{len(photos) / taken:.1f}", alone, memory()]
+        return [Row("LitServe", len(photos) / seconds(partial(in_bulk, photos)), alone, memory())]
 
 
-def library_row(photos: Sequence[Path]) -> list[str]:
+def all_rows(folder: Path, photos: Sequence[Path], rounds: int) -> Iterator[list[str]]:
+    """The cores' speed drifts, so the library is timed just before and after each server."""
     recognizer = Recognizer()
-    alone = latency(partial(recognizer.recognize, thorough=True), photos)
-    recognizer.recognize(photos[::10])  # compiles its networks, as `submit` does for `batch`
-    rate = len(photos) / seconds(lambda: recognizer.recognize(photos))
-    return ["the library", f"{rate:.1f}", alone, memory([psutil.Process()])]
+    recognizer.recognize(photos[::_WARM_UP])
 
+    def library() -> Row:
+        rate = len(photos) / seconds(lambda: recognizer.recognize(photos))
+        alone = latency(partial(recognizer.recognize, thorough=True), photos)
+        return Row("the library", rate, alone, memory([psutil.Process()]))
 
-def all_rows(folder: Path, photos: Sequence[Path]) -> Iterator[list[str]]:
-    for layout in _LAYOUTS:
-        yield from fleet_rows(folder, photos, layout)
-    yield litserve_row(photos)
-    yield library_row(photos)
+    layouts = [partial(fleet_rows, folder, photos, layout) for layout in _LAYOUTS]
+    before = library()
+    yield before.cells()
+    for server in (*layouts[:1] * rounds, *layouts[1:], partial(litserve_rows, photos)):
+        rows, after = server(), library()
+        yield from (row.cells((before.rate + after.rate) / 2) for row in rows)
+        yield after.cells()
+        before = after
 
 
 def soak_rows(photos: Sequence[Path], count: int) -> Iterator[list[str]]:
@@ -154,14 +176,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--soak", type=int, help="instead, watch the memory over this many photos")
+    parser.add_argument("--rounds", type=int, default=1, help="of a worker for each stage")
     given = parser.parse_args()
     photos = find_photos([given.folder])
     if given.soak:
         headings = ["photos", "gateway and workers, GB", "with Redis and MinIO"]
         print_table(headings, soak_rows(photos, given.soak))
         return
-    headings = ["", "photos a second", "one photo, p50 / p95, ms", "memory, GB"]
-    print_table(headings, all_rows(given.folder, photos))
+    headings = ["", "photos a second", "of the library's", "one photo, p50 / p95, ms", "memory, GB"]
+    print_table(headings, all_rows(given.folder, photos, given.rounds))
 
 
 if __name__ == "__main__":
