@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from phonebrand.overlap import cores
 from phonebrand.runtime.compiled import Compiled, openvino
 
 START = """
@@ -76,3 +77,26 @@ builtins.__import__ = lambda *names: time.sleep(0.1) or plain_import(*names)
 print(len(list(network(inputs))))
 """
     assert run(program) == b"8\n"
+
+
+@pytest.mark.skipif(cores() < 2, reason="one core cannot be shared out")
+def test_a_lone_input_takes_all_the_cores_only_while_no_other_runs(model, monkeypatch):
+    core, streams = openvino.Core(), []
+    plain_import, plain_run = core.import_model, openvino.InferRequest.start_async
+    monkeypatch.setattr(
+        core,
+        "import_model",
+        lambda *given: streams.append(given[2]["NUM_STREAMS"]) or plain_import(*given),
+    )
+    network, lone = Compiled(core, model), [np.ones((3, 1, 4), np.float32)]
+    [alone] = network(lone)
+    assert streams == [1]
+
+    def bring_another(request, given):
+        monkeypatch.setattr(openvino.InferRequest, "start_async", plain_run)
+        assert np.array_equal(*network(lone), alone)
+        plain_run(request, given)
+
+    monkeypatch.setattr(openvino.InferRequest, "start_async", bring_another)
+    list(network(lone))
+    assert streams == [1, cores()]

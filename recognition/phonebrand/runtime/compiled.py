@@ -24,6 +24,8 @@ sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
 import openvino  # noqa: E402
 
+__all__ = ["Compiled", "openvino"]
+
 # OpenVINO's bindings meet NumPy on first use, and deadlock if two threads do that at once.
 openvino.Tensor(np.zeros(1, np.float32)).data.fill(0)
 
@@ -34,7 +36,7 @@ Form = tuple[Shape | None, int]  # what a network is compiled for: a shape or an
 
 
 class Compiled:
-    """Many inputs get a core each, and a few get all the cores in turn.
+    """Many inputs get a core each. A few get all the cores in turn, unless others are running.
 
     Inputs never share a batch, so an output does not depend on what else was in the list. Each of
     `shapes` is compiled apart, which is faster than a network that takes any.
@@ -55,7 +57,9 @@ class Compiled:
         is_compiled = any((shape, cores()) in self._forms for shape in (None, *self._shapes))
         many = cores() * (1 if is_compiled else _WORTH_COMPILING)
         first = list(islice(rest, many))
-        streams = cores() if len(first) == many else 1
+        # Threads that share one input spin while they wait for each other's turn on a busy core.
+        is_busy = any(form.is_busy for form in list(self._forms.values()))
+        streams = cores() if is_busy or len(first) == many else 1
         run = partial(self._run, streams=streams)
         yield from overlapped(run, chain(first, rest), _REQUESTS_A_STREAM * streams)
 
@@ -100,9 +104,14 @@ class _Requests:
     """All made at the start: making one while another runs a new shape can crash OpenVINO."""
 
     def __init__(self, compiled: Any, count: int) -> None:
+        self._count = count
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(count):
             self._idle.put(compiled.create_infer_request())
+
+    @property
+    def is_busy(self) -> bool:
+        return self._idle.qsize() < self._count
 
     def run(self, single: NDArray[Any]) -> Floats:
         request = self._idle.get()
