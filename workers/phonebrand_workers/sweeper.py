@@ -20,8 +20,9 @@ def sweep(fleet: Fleet) -> None:
     # A queue is first in, first out. So a job's message is lost if the job was queued well before
     # the message now at the head. However long a backlog is, that is true of none of its jobs.
     now = server_time(fleet.redis)
-    for stage in STAGES:
-        for lane in LANES:
+    for lane in LANES:
+        depths = fleet.ledger.depths(lane)
+        for stage in filter(depths.get, STAGES):
             head = fleet.queues.head_queued_at(stage, lane) or now
             lost = fleet.ledger.requeue(stage, lane, head - fleet.settings.lease_seconds / 2)
             fleet.queues.send(_noted("message_lost", lost))
