@@ -30,7 +30,6 @@ from phonebrand_shared.store import Store
 from tests.support.processes import eventually
 
 _LATENCY_SAMPLES = 60
-_WARM_UP = 5  # one photo in so many, since networks are compiled as photos call for them
 _LAYOUTS = {"a worker for each stage": False, "one worker": True}
 
 
@@ -88,7 +87,7 @@ def fleet_rows(folder: Path, photos: Sequence[Path], layout: str) -> list[Row]:
         batches = fleet.client.batches
         fleet.upload("timed/", photos, len(photos))
         backlog = fleet.upload("backlog/", photos, 2000)
-        run_command("submit", "--wait", *photos[::_WARM_UP], env=fleet.env)
+        run_command("submit", "--wait", folder, env=fleet.env)
         idle = latency(fleet.live, photos)
         submit = len(photos) / command_seconds("submit", "--wait", folder, env=fleet.env)
         source = f"s3://{fleet.store.bucket}/timed/"
@@ -136,15 +135,18 @@ def litserve_rows(photos: Sequence[Path]) -> list[Row]:
             list(threads.map(partial(recognise, thorough=False), some))
 
         eventually(is_up)
-        in_bulk(photos[::_WARM_UP])
+        in_bulk(photos)
         alone = latency(recognise, photos)
         return [Row("LitServe", len(photos) / seconds(partial(in_bulk, photos)), alone, memory())]
 
 
 def all_rows(folder: Path, photos: Sequence[Path], rounds: int) -> Iterator[list[str]]:
-    """The cores' speed drifts, so the library is timed just before and after each server."""
+    """The cores' speed drifts, so the library is timed just before and after each server.
+
+    Each first has an untimed pass, since networks are compiled for shapes as photos bring them.
+    """
     recognizer = Recognizer()
-    recognizer.recognize(photos[::_WARM_UP])
+    recognizer.recognize(photos)
 
     def library() -> Row:
         rate = len(photos) / seconds(lambda: recognizer.recognize(photos))

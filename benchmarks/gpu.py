@@ -1,6 +1,8 @@
 """Checks a GPU's verdicts against the CPU's, and times it beside a plain script on that card."""
 
+import statistics
 import sys
+from functools import partial
 from pathlib import Path
 
 from benchmarks import scripts
@@ -18,6 +20,7 @@ from phonebrand_cli.reports import percent
 
 _LEAST_AGREEMENT = 0.9  # a photo near a threshold may fall on either side of it
 _SCRIPT_EVERY = 6
+_REPEATS = 10  # a GPU is through the set before its pipeline has filled
 
 
 def on_the_cpu(photos: list[Path], model: Path | None) -> Runner:
@@ -39,6 +42,11 @@ def embed_rate(recognizer: Recognizer, photos: list[Path]) -> float:
     return len(states) / seconds(lambda: list(overlapped(stage, batches, CHUNKS_AT_ONCE)))
 
 
+def live_milliseconds(recognizer: Recognizer, photos: list[Path]) -> float:
+    alone = partial(recognizer.recognize, thorough=True)
+    return 1000 * statistics.median(seconds(partial(alone, photo)) for photo in photos)
+
+
 def main() -> int:
     parser = arguments(__doc__)
     parser.add_argument("--model", type=Path, help="a trained model, of either preset")
@@ -55,7 +63,11 @@ def main() -> int:
     product = Runner(recognizer.stream)
     script = one_by_one(scripts.on_transformers(resources, resources.device), _SCRIPT_EVERY)
     race({"phonebrand": product, "transformers and RapidOCR": script}, examples)
-    print(f"`embed` alone: {embed_rate(recognizer, photos):.0f} photos a second")
+    many = photos * (1 if options.rehearse else _REPEATS)
+    rate = len(many) / seconds(lambda: recognizer.recognize(many))
+    print(f"A list of {len(many):,}: {rate:.0f} photos a second")
+    print(f"`embed` alone: {embed_rate(recognizer, many):.0f} photos a second")
+    print(f"One thorough photo: {live_milliseconds(recognizer, photos[::_SCRIPT_EVERY]):.0f} ms")
     agreement = product.agreement(on_the_cpu(photos, options.model))
     print(f"The same brand and decision as on the CPU: {percent(agreement)}")
     return int(agreement < _LEAST_AGREEMENT)
