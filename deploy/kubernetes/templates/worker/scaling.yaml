@@ -1,5 +1,5 @@
-# A message is at most a chunk of about 200 ms, so one target suits every stage. Bulk is fed in
-# four chunks ahead for each worker, so a stage that cannot keep up stays over the target.
+# A message is at most about a second of work, so one target suits every stage. Bulk is fed in
+# four messages ahead for each worker, so a stage that cannot keep up stays over the target.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
