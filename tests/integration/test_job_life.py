@@ -219,6 +219,17 @@ def test_a_bulk_task_makes_way_for_a_live_photo_and_puts_the_rest_back(fleet, ha
         assert [step.stage for step in fleet.find(job_id).steps] == ["embed", "fuse"]
 
 
+def test_a_worker_that_meets_an_outage_releases_no_job_that_it_has_put_back(fleet, hands):
+    ids = [toy.accept(fleet, lane="bulk").id for _ in range(3)]
+    fleet.ledger.admit(3)
+    with pytest.raises(StoreUnavailable), hands.leases.hold(ids, 0, 1):
+        hands.leases.put_back(ids[1:], 0)
+        assert len(fleet.ledger.claim(ids[1:], 0, 60)) == 2  # by another worker
+        raise StoreUnavailable("away")
+    hands.leases.tend()
+    assert fleet.ledger.count_delayed() == 1
+
+
 def test_a_bulk_task_goes_on_while_a_live_photo_waits_for_another_worker(fleet, hands):
     ids = [toy.accept(fleet, lane="bulk").id for _ in range(3)]
     fleet.ledger.admit(3)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from phonebrand.errors import ModelError
 from phonebrand_shared.connection import OUTAGES
-from phonebrand_shared.ledger.jobs import Claim, Ledger
+from phonebrand_shared.ledger.jobs import Claim, Ledger, Ticket
 
 PASSING = (*OUTAGES, ModelError)
 
@@ -30,6 +30,12 @@ class Leases:
             raise
         finally:
             self._held = []
+
+    def put_back(self, ids: Sequence[str], cursor: int) -> list[Ticket]:
+        """From then on they may be another worker's, so we neither renew nor release them."""
+        tickets = self._ledger.put_back(ids, cursor)
+        self._held = [job_id for job_id in self._held if job_id not in ids]
+        return tickets
 
     def tend(self) -> None:
         while self._abandoned:

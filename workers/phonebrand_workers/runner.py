@@ -92,7 +92,8 @@ class Runner:
         yield claims[:size]
         while claims := claims[size:]:
             if claims[0].job.lane == "bulk" and ledger.count_waiting("live", self._models.served):
-                self._fleet.queues.send(ledger.put_back([claim.job.id for claim in claims], cursor))
+                rest = [claim.job.id for claim in claims]
+                self._fleet.queues.send(self._leases.put_back(rest, cursor))
                 return
             yield claims[:size]
 

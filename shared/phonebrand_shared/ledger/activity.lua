@@ -18,7 +18,7 @@ local function sum_up_kiosk(kiosk)
   redis.call('HSET', prefix .. 'kiosks', kiosk, last .. ' ' .. #photos .. ' ' .. retakes)
 end
 
--- A chunk's jobs share most of their counts, so those are added up here and written once.
+-- A task's jobs share most of their counts, so those are added up here and written once.
 local function count_activities(activities)
   local minutes, kiosks = {}, {}
   for _, a in ipairs(activities) do
