@@ -18,7 +18,7 @@ _LISTING_SECONDS = 5  # before the next batch has its turn
 
 def list_batches(fleet: Fleet) -> None:
     def list_and_feed(batch: StoredBatch) -> None:
-        fleet.batch_ledger.follow(list_more(fleet, batch, _LISTING_SECONDS))
+        tally(fleet, list_more(fleet, batch, _LISTING_SECONDS))
 
     unlisted = [batch.id for batch in fleet.batch_ledger.followed() if needs_listing(batch)]
     _each(fleet, unlisted, list_and_feed)
