@@ -38,8 +38,16 @@ def make_once(target: Path, make: Callable[[Path], object]) -> Path:
                 shutil.rmtree(scratch, ignore_errors=True)  # a killed maker's
                 scratch.mkdir()
                 make(scratch / target.name)
+                _write_through(scratch)
                 (scratch / target.name).replace(target)
                 shutil.rmtree(scratch)
     except OSError as error:
         raise ModelError(f"Cannot prepare {target}: {error}") from error
     return target
+
+
+def _write_through(folder: Path) -> None:
+    """Or a power cut could leave a whole file's name on part of its content."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())

@@ -54,6 +54,14 @@ def test_another_release_of_openvino_compiles_for_itself(model, monkeypatch):
     assert len(list(model.parent.glob("*.blob"))) == 2
 
 
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_saved_form_that_does_not_load_is_passed_over(model, kept):
+    first = output_of(model)
+    [saved] = model.parent.glob("*.blob")
+    os.truncate(saved, kept)
+    assert np.array_equal(output_of(model), first)
+
+
 def test_a_folder_that_takes_no_writes_still_serves(model):
     model.with_name(".lock").mkdir()  # permissions would not stop root
     assert output_of(model) == pytest.approx(0.25, abs=0.01)

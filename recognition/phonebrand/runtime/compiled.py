@@ -75,7 +75,8 @@ class Compiled:
         options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
         try:
             compiled = self._core.import_model(self._saved_form(shape), "CPU", options)
-        except ModelError:  # the folder is read-only
+        except (ModelError, OSError, RuntimeError, ValueError):
+            # The folder is read-only, the file is damaged, or a namesake of this processor made it.
             compiled = self._compile_afresh(shape, options)
         return _Requests(compiled, _REQUESTS_A_STREAM * streams)
 
