@@ -6,8 +6,8 @@ RUN mkdir /objects && chown 10001:10001 /objects
 USER 10001:10001
 
 
-FROM python:3.11-slim-bookworm AS packages
-RUN pip install --no-cache-dir uv==0.14.0 && uv venv /opt/phonebrand
+FROM python:3.14-slim-bookworm AS packages
+RUN pip install --no-cache-dir uv==0.14.1 && uv venv /opt/phonebrand
 ENV VIRTUAL_ENV=/opt/phonebrand UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_CACHE_DIR=/var/cache/uv
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
@@ -34,7 +34,7 @@ COPY . .
 RUN uv pip install --no-deps --prefix /project .
 
 
-FROM python:3.11-slim-bookworm AS phonebrand
+FROM python:3.14-slim-bookworm AS phonebrand
 # curl is for health checks, and libgomp for LightGBM.
 RUN apt-get update && \
     apt-get install --yes --no-install-recommends curl libgomp1 && \

@@ -1,7 +1,8 @@
 PYTHON ?= python3
 COMMA := ,
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable
+UV := .uv/bin/uv
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable
 PRESET ?= default
 EXTRAS_default := $(if $(shell command -v nvidia-smi),[cuda])
 EXTRAS_paper := $(if $(shell command -v nvidia-smi),[cuda$(COMMA)paper],[paper])
@@ -55,17 +56,21 @@ bench: install
 
 # Records the versions in .venv as the tested ones.
 constraints:
-	$(BIN)/python -m pip list --format freeze --exclude phonebrand --exclude pip --exclude uv > constraints.txt
+	$(UV) pip freeze --python $(BIN)/python --exclude-editable > constraints.txt
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv==0.14.0
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet uv==0.14.1
 
-.venv/.runs-%: pyproject.toml constraints.txt | $(BIN)/uv
+# uv finds the Python that .python-version names, or else downloads it.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+
+.venv/.runs-%: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	@echo "Installing into .venv, which takes a few minutes the first time" >&2
 	$(INSTALL) '.$(EXTRAS_$*)'
 	@touch $@
 
-.venv/.tests: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/.tests: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	$(INSTALL) '.[cuda,paper,test]'
 	@touch $@ .venv/.runs-default .venv/.runs-paper

@@ -64,7 +64,7 @@ class Benchmark:
         sources = [*TRAINING_SETS.values(), TRAINING_SETS["photos"]]
         for title, cascade in (("and the probe", False), ("and `--cascade`", True)):
             models = [self._trained(source, cascade) for source in sources]
-            reports = map(self._measure, models, _TESTS)
+            reports = map(self._measure, models, _TESTS, strict=True)
             yield [title, *(percent(report.accuracy) for report in reports)]
 
     def not_backs(self) -> Counter[str]:

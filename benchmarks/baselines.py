@@ -52,7 +52,7 @@ def frozen_network(name: str) -> Callable[[Pixels], Floats]:
 
 def last_layer(views: Floats, labels: Labels, tests: Floats) -> Labels:
     """A softmax layer, trained on every view."""
-    layer = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300))
+    layer = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=300))
     answers: Labels = layer.fit(np.concatenate(views), labels.repeat(views.shape[1])).predict(tests)
     return answers
 

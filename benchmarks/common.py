@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from phonebrand import Model, Recognizer
 from phonebrand.bundle import Step
-from phonebrand.progress import T
 from phonebrand.runtime import Batches, Int8, Network, Runtime
 from phonebrand.stage import Resources, Stage
 from phonebrand.state import Floats, PhotoState
@@ -52,7 +51,7 @@ def command_seconds(*arguments: object, env: dict[str, str] | None = None) -> fl
     return seconds(partial(run_command, *arguments, env=env))
 
 
-def announce(items: Sequence[T], description: str) -> Iterable[T]:
+def announce[T](items: Sequence[T], description: str) -> Iterable[T]:
     print(description, file=sys.stderr, flush=True)
     return items
 

@@ -3,6 +3,7 @@
 import statistics
 import sys
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 from benchmarks import scripts
@@ -10,7 +11,7 @@ from benchmarks.common import arguments, run_command, seconds
 from benchmarks.race import Runner, one_by_one, race
 from phonebrand import Recognizer
 from phonebrand.labels import read_labels
-from phonebrand.overlap import chunks, overlapped
+from phonebrand.overlap import overlapped
 from phonebrand.recognizer import CHUNKS_AT_ONCE
 from phonebrand.runtime.onnx import OnnxRuntime
 from phonebrand.stage import Resources
@@ -38,7 +39,7 @@ def embed_rate(recognizer: Recognizer, photos: list[Path]) -> float:
     stage = recognizer.stages[recognizer.bundle.route.index(recognizer.bundle.step("embed"))]
     traced = recognizer.trace(photos, thorough=True)
     states = [state for state in traced if isinstance(state, PhotoState)]
-    batches = chunks(states, recognizer.resources.runtime.chunk)
+    batches = batched(states, recognizer.resources.runtime.chunk)
     return len(states) / seconds(lambda: list(overlapped(stage, batches, CHUNKS_AT_ONCE)))
 
 

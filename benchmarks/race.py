@@ -42,7 +42,7 @@ class Runner:
             for own in (pairs, accepted)
         ]
 
-    def agreement(self, other: "Runner") -> float:
+    def agreement(self, other: Runner) -> float:
         """The share of photos to which both give one brand and decision."""
         shared = self.verdicts.keys() & other.verdicts.keys()
         pairs = [(self.verdicts[photo], other.verdicts[photo]) for photo in shared]

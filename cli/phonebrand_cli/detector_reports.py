@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from phonebrand.detector.survey import Summary
 
 
-def print_survey(summary: "Summary", repairs: dict[str, int], as_json: bool) -> None:
+def print_survey(summary: Summary, repairs: dict[str, int], as_json: bool) -> None:
     if as_json:
         print(json.dumps(summary.model_dump() | {"repairs": repairs}))
         return
@@ -41,7 +41,7 @@ def print_survey(summary: "Summary", repairs: dict[str, int], as_json: bool) -> 
     )
 
 
-def print_training(manifest: "Manifest", folder: Path, as_json: bool) -> None:
+def print_training(manifest: Manifest, folder: Path, as_json: bool) -> None:
     if as_json:
         print(manifest.model_dump_json())
         return
@@ -59,7 +59,7 @@ def print_training(manifest: "Manifest", folder: Path, as_json: bool) -> None:
     print_table([], list(rows.items()))
 
 
-def print_scores(scores: "Scores", as_json: bool) -> None:
+def print_scores(scores: Scores, as_json: bool) -> None:
     if as_json:
         print(scores.model_dump_json())
         return

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from phonebrand_shared.store import Store
 
 
-def recognizer(model: "Model | Path | None") -> "Recognizer":
+def recognizer(model: Model | Path | None) -> Recognizer:
     from phonebrand import Recognizer
 
     settings = Settings.load()
@@ -24,7 +24,7 @@ def recognizer(model: "Model | Path | None") -> "Recognizer":
 
 
 @contextmanager
-def client(patience: float = 60) -> Iterator["Client"]:
+def client(patience: float = 60) -> Iterator[Client]:
     """Fails at once if there is no gateway, since that is more often a wrong address."""
     from phonebrand_shared.client import Client
 
@@ -33,13 +33,13 @@ def client(patience: float = 60) -> Iterator["Client"]:
         yield connected
 
 
-def resources(settings: Settings) -> "Resources":
+def resources(settings: Settings) -> Resources:
     from phonebrand.stage import Resources
 
     return Resources(settings.weights_dir, settings.device, settings.easyocr_dir)
 
 
-def store(data_dir: Path | None) -> "Store":
+def store(data_dir: Path | None) -> Store:
     """The one that the settings name, or else that of the `up` which runs from `data_dir`."""
     from phonebrand_cli.local.servers import with_running_servers
     from phonebrand_shared.store import Store
@@ -50,7 +50,7 @@ def store(data_dir: Path | None) -> "Store":
 
 
 @contextmanager
-def fleet(data_dir: Path | None) -> Iterator["Fleet"]:
+def fleet(data_dir: Path | None) -> Iterator[Fleet]:
     """As `store`, with its Redis."""
     from redis import RedisError
 

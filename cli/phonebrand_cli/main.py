@@ -40,8 +40,14 @@ for group in (batch, jobs, review, incident, keys, webhooks, models, brands, det
 
 def run() -> None:
     logs.configure()
-    atexit.register(gc.freeze)  # taking loaded networks apart would add half a second to the exit
+    atexit.register(_skip_the_last_collection)
     try:
         app(prog_name="phonebrand")
     except PhonebrandError as error:
         sys.exit(f"phonebrand: {error}")
+
+
+def _skip_the_last_collection() -> None:
+    """Taking loaded networks apart would add half a second to the exit."""
+    if "triton" not in sys.modules:  # PyTorch's compiler, which would list its objects as leaks
+        gc.freeze()

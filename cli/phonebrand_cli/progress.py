@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from phonebrand.progress import T, Track
+from phonebrand.progress import Track
 from phonebrand_cli.output import printable
 
 
@@ -31,7 +31,7 @@ def progress() -> Iterator[Track]:
         *columns, console=console, redirect_stdout=False, disable=not console.is_terminal
     ) as bars:
 
-        def track(items: Sequence[T], description: str) -> Iterable[T]:
+        def track[T](items: Sequence[T], description: str) -> Iterable[T]:
             if not console.is_terminal:
                 console.print(f"{description} ({len(items)})", highlight=False)
             return bars.track(items, description=description)

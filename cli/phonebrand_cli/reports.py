@@ -22,7 +22,7 @@ def print_training(model: Model, folder: Path) -> None:
     print_table([], list(rows.items()))
 
 
-def print_report(report: "Report") -> None:
+def print_report(report: Report) -> None:
     print_table([], [("model", report.model), *_figures(report).items()])
     print()
     print_table(
@@ -34,7 +34,7 @@ def print_report(report: "Report") -> None:
     )
 
 
-def print_comparison(models: Sequence[Model], evaluations: Sequence["Evaluation"]) -> None:
+def print_comparison(models: Sequence[Model], evaluations: Sequence[Evaluation]) -> None:
     columns = [_description(model) for model in models]
     for column, own, rival in zip(columns, evaluations, evaluations[::-1], strict=False):
         pairs = zip(own.outcomes, rival.outcomes, strict=False)
@@ -64,7 +64,7 @@ def _description(model: Model) -> dict[str, object]:
     return rows
 
 
-def _figures(report: "Report") -> dict[str, object]:
+def _figures(report: Report) -> dict[str, object]:
     low, high = map(percent, report.interval)
     return {
         "photos": report.photos,

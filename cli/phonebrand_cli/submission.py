@@ -48,7 +48,7 @@ def submit_all(
         return result.model_copy(update={"file": display_name(photo)})
 
     with uploading(client) as threads:
-        yield map(follow, photos, threads.map(send, photos))
+        yield map(follow, photos, threads.map(send, photos), strict=True)
 
 
 def for_each_id(

@@ -42,16 +42,14 @@ class Watcher:
         self._sightings: dict[Path, _Sighting] = {}
         self._is_stopping = False
 
-    def results(self) -> Generator[Result, None, None]:
+    def results(self) -> Generator[Result]:
         with closing(self._open_journal()) as journal, uploading(self._client) as threads:
             try:
                 yield from self._watch(journal, threads)
             finally:
                 self._is_stopping = True
 
-    def _watch(
-        self, journal: sqlite3.Connection, threads: futures.Executor
-    ) -> Generator[Result, None, None]:
+    def _watch(self, journal: sqlite3.Connection, threads: futures.Executor) -> Generator[Result]:
         sending: dict[futures.Future[Result | None], tuple[Path, _Sighting]] = {}
         next_scan = 0.0
         while True:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -27,10 +27,7 @@ class Listing(Record):
     checksums: dict[str, Checksum]
 
 
-Stated = TypeVar("Stated", bound=Listing)
-
-
-def parse(content: bytes, layout: type[Stated], source: str) -> Stated:
+def parse[Stated: Listing](content: bytes, layout: type[Stated], source: str) -> Stated:
     try:
         kind = Listing.model_validate_json(content).kind
         wanted = layout.model_fields["kind"].default

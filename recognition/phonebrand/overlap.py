@@ -4,25 +4,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def cores() -> int:
     """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while chunk := list(islice(rest, size)):
-        yield chunk
-
-
-def overlapped(
+def overlapped[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """As `map`, with that many items in hand at a time."""
@@ -31,7 +20,7 @@ def overlapped(
         yield from map(Future.result, ahead(started, threads))
 
 
-def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+def ahead[Item](items: Iterable[Item], count: int) -> Iterator[Item]:
     """Draws `count` items before it gives the first, so that lazy work starts early."""
     drawn: deque[Item] = deque()
     for item in items:

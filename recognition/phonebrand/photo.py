@@ -109,7 +109,7 @@ def _open(file: IO[bytes]) -> Image.Image:
 def _faults_named() -> Iterator[None]:
     try:
         yield
-    except (PhotoError, MemoryError):
+    except PhotoError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise _too_many_pixels() from None

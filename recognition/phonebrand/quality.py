@@ -18,7 +18,7 @@ class Quality(Record):
     sharpness: float  # the share of that rise which happens in one pixel
 
     @staticmethod
-    def of(pixels: Pixels) -> "Quality":
+    def of(pixels: Pixels) -> Quality:
         picture = Image.fromarray(pixels).convert("L")
         picture.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX, reducing_gap=None)
         grey = np.asarray(picture, np.int16)

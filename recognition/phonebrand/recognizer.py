@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import batched
 from operator import call
 from typing import overload
 
@@ -12,7 +13,7 @@ import numpy as np
 from phonebrand.errors import PhotoError
 from phonebrand.files import read_photo
 from phonebrand.model import Model
-from phonebrand.overlap import chunks, cores, overlapped
+from phonebrand.overlap import cores, overlapped
 from phonebrand.photo import SOURCE_TYPES, Source, decode, snapshot
 from phonebrand.runtime import Device
 from phonebrand.stage import Resources, load_stage, run_stage
@@ -81,10 +82,11 @@ class Recognizer:
         size = self.resources.runtime.chunk
         start = partial(_start, thorough=thorough, will_crop="locate" in self.bundle.stages)
         started = overlapped(call, (_deferred(source, start) for source in photos), cores())
-        for chunk in overlapped(self._walk, chunks(started, size), CHUNKS_AT_ONCE):
+        for chunk in overlapped(self._walk, batched(started, size), CHUNKS_AT_ONCE):
             yield from chunk
 
-    def _walk(self, photos: list[PhotoState | PhotoError]) -> list[PhotoState | PhotoError]:
+    def _walk(self, chunk: Iterable[PhotoState | PhotoError]) -> list[PhotoState | PhotoError]:
+        photos = list(chunk)
         for step, stage in zip(self.bundle.route, self.stages, strict=True):
             due = {
                 place: state

@@ -18,7 +18,6 @@ View = Literal["back", "screen_side", "no_phone"]
 
 
 def _pack(array: Floats) -> str:
-    # Not .npy: threads that parse its header at once can crash Python 3.11's parser.
     return base64.b64encode(pack({"array": array})).decode()
 
 
@@ -55,7 +54,7 @@ class PhotoState(BaseModel):
     verdict: Verdict | None = None  # fuse
 
     @classmethod
-    def of(cls, photo: Photo, thorough: bool) -> "PhotoState":
+    def of(cls, photo: Photo, thorough: bool) -> PhotoState:
         return cls(
             original_size=photo.original_size,
             thorough=thorough,
@@ -89,5 +88,5 @@ class PhotoState(BaseModel):
         assert self.embedding is not None, "`embed` comes earlier on the route"
         return self.embedding
 
-    def having(self, **fields: Any) -> "PhotoState":
+    def having(self, **fields: Any) -> PhotoState:
         return self.model_copy(update=fields)

@@ -69,7 +69,7 @@ class Result(Record):
     error: Failure | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @staticmethod
-    def of(file: str, outcome: Verdict | PhotoError) -> "Result":
+    def of(file: str, outcome: Verdict | PhotoError) -> Result:
         if isinstance(outcome, PhotoError):
             return Result(file=file, error=Failure.of(outcome))
         return Result(file=file, verdict=outcome)

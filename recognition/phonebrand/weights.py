@@ -17,7 +17,7 @@ class WeightsFolder:
     root: Path
 
     @classmethod
-    def at(cls, root: str | os.PathLike[str] | None) -> "WeightsFolder":
+    def at(cls, root: str | os.PathLike[str] | None) -> WeightsFolder:
         default = platformdirs.user_cache_path("phonebrand") / "weights"
         return cls(Path(root).expanduser() if root else default)
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
-from typing import IO, TypeVar
+from itertools import batched
+from typing import IO
 
 from redis import RedisError
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import ModelError, PhonebrandError, PhotoError
-from phonebrand.overlap import chunks
 from phonebrand.verdict import Failure, Verdict
 from phonebrand_shared import job_log, metrics, results
 from phonebrand_shared.archive import Archive
@@ -38,9 +38,6 @@ from phonebrand_shared.trials import Trials
 
 _REQUESTS_AT_ONCE = 8
 _READ_AT_ONCE = 100
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Fleet:
@@ -87,7 +84,7 @@ class Fleet:
         promoted = self.registry.promoted()
         return self.bundle(promoted) if promoted else built_in
 
-    def at_once(self, request: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def at_once[T, R](self, request: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Overlaps the store's round trips."""
         return list((self._requests.map if len(items) > 1 else map)(request, items))
 
@@ -166,7 +163,7 @@ class Fleet:
 
     def outcomes(self, ids: Iterable[str]) -> Iterator[Job]:
         """Those that are stored and not erased, read a few at a time."""
-        for some in chunks(ids, _READ_AT_ONCE):
+        for some in batched(ids, _READ_AT_ONCE):
             found = self.at_once(self.archive.outcomes.get, some)
             yield from (job for job in found if job and not job.is_erased)
 

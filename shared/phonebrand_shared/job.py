@@ -116,7 +116,7 @@ class Job(Result):
     def cancelled(self, at: datetime | None = None) -> Self:
         return self.having(status="cancelled", finished_at=at or datetime.now(UTC))
 
-    def tombstone(self) -> "Job":
+    def tombstone(self) -> Job:
         """What stands in an erased job's place: nothing that came from the photo or its sender."""
         links = {"id", "batch", "retry_of", "rerun_of"}
         kept = links | {"kiosk", "lane", "thorough", "model", "created_at"}

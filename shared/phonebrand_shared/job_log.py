@@ -30,7 +30,7 @@ def add_job_ids(record: logging.LogRecord) -> bool:
     return True
 
 
-def log_finished(job: "Job") -> None:
+def log_finished(job: Job) -> None:
     """Without its file's name, reference or lettering, any of which may hold an IMEI."""
     fields = job.model_dump(include={"status", "kiosk", "lane", "batch", "model"})
     if job.verdict:

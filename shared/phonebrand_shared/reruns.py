@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import batched
 
-from phonebrand.overlap import ahead, chunks
+from phonebrand.overlap import ahead
 from phonebrand.verdict import Failure
 from phonebrand_shared.archive import missing_photo
 from phonebrand_shared.fleet import Fleet
@@ -27,7 +28,7 @@ def select(fleet: Fleet, model: str, since: datetime, until: datetime) -> list[s
     recent = (job_id for job_id, at in written if at >= since - _CLOCKS_DIFFER_BY)
     jobs = fleet.outcomes(
         job_id
-        for some in chunks(recent, AT_ONCE)
+        for some in batched(recent, AT_ONCE)
         for job_id in fleet.index.not_ruled_out(some, model, since, until)
     )
     chosen = (
@@ -42,7 +43,7 @@ def select(fleet: Fleet, model: str, since: datetime, until: datetime) -> list[s
 def rerun(fleet: Fleet, jobs: Iterable[Job], model: str) -> Iterator[tuple[Job, Job]]:
     """Each job with its finished rerun, but for erased ones. What was done before is reused."""
     start = partial(_start, fleet, model)
-    started = (zip(some, fleet.at_once(start, some), strict=True) for some in chunks(jobs, _CHUNK))
+    started = (zip(some, fleet.at_once(start, some), strict=True) for some in batched(jobs, _CHUNK))
     for pairs in ahead(started, _CHUNKS_UNDER_WAY):
         for job, again in pairs:
             while again and not again.is_finished:

@@ -160,7 +160,7 @@ class Store:
         """Servers differ in how they refuse one object, so ask whether they refuse ours too."""
         try:
             self.s3.put_object(self._own_bucket, Place.PROBE, io.BytesIO(b"1"), 1)
-        except (MinioException, urllib3.exceptions.HTTPError):
+        except MinioException, urllib3.exceptions.HTTPError:
             return False
         return True
 

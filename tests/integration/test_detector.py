@@ -39,7 +39,7 @@ def trays(tmp_path_factory):
 def detector(trays):
     folder = trays.with_name("model")
     with patch("phonebrand.detector.framing._LEAST_SIDE", 192):  # for speed
-        run_here("detector", "train", trays, "--out", folder, "--steps", 70)
+        run_here("detector", "train", trays, "--out", folder, "--steps", 80)
     return folder
 
 
@@ -78,6 +78,7 @@ def test_predict_gives_upright_boxes_and_survives_a_bad_file_and_a_strip(detecto
     bad, _, good = json_lines(completed)
     assert (completed.returncode, bad["error"]["code"]) == (1, "not_an_image")
     assert good["counts"] == {"phone": 1, "coin": 1}
+    assert "leaked" not in completed.stderr
     for each in good["boxes"]:
         assert each["box"] == pytest.approx(boxes[each["label"]][0], abs=130)
     assert Image.open(tmp_path / "b.jpg.boxes.jpg").size == (1024, 768)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.batches import control
 from phonebrand_shared.batches.listing import list_more, needs_listing
 from phonebrand_shared.batches.record import StoredBatch
@@ -51,7 +51,7 @@ def _close(fleet: Fleet, batch: StoredBatch) -> None:
         keys = (
             uploads + name for name in fleet.store.names(uploads, fleet.manifests.last_name(batch))
         )
-        for some in chunks(keys, 100):
+        for some in batched(keys, 100):
             fleet.at_once(fleet.store.delete, some)
     fleet.outbox.post("batch", batch.id, batch.kiosk)
     fleet.batches.close(batch.id)

@@ -60,7 +60,7 @@ class Previewer:
         return Preview(region=region, jpeg=file.getvalue())
 
     @cached_property
-    def _censor(self) -> "Censor":
+    def _censor(self) -> Censor:
         from phonebrand.drawing.privacy import Censor  # other stages' workers never load OpenCV
 
         return Censor(self._resources)

@@ -5,11 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 
 from pydantic import ValidationError
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.connection import KEY_PREFIX
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.job import Job
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def resume_open_jobs(fleet: Fleet) -> None:
     listing = fleet.archive.open.ids()
-    for ids in chunks(listing, _AT_ONCE):
+    for ids in batched(listing, _AT_ONCE):
         for job_id, known in zip(ids, fleet.ledger.open_jobs(ids), strict=True):
             if known:
                 continue
@@ -59,7 +58,7 @@ def restore_outbox(fleet: Fleet) -> None:
 
 def restore_reviews(fleet: Fleet) -> None:
     fleet.reviews.restore()
-    for ids in chunks(fleet.store.names(Place.AUDITED), _AT_ONCE):
+    for ids in batched(fleet.store.names(Place.AUDITED), _AT_ONCE):
         outcomes = fleet.at_once(partial(_outcome, fleet), fleet.reviews.unscored(ids))
         for job in filter(None, outcomes):
             fleet.reviews.score(job)

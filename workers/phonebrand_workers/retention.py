@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.batches.record import ID_LENGTH
 from phonebrand_shared.fleet import Fleet
 from phonebrand_shared.layout import Place
@@ -61,7 +61,7 @@ def _expire(
     fleet: Fleet, place: Place, before: datetime, is_kept: Callable[[str], bool] = lambda _: False
 ) -> None:
     old = (name for name, at in fleet.store.dates(place) if at < before and not is_kept(name))
-    for names in chunks(old, 100):
+    for names in batched(old, 100):
         if place == Place.OUTCOME:
             fleet.index.forget(names)
         for name in names:

@@ -9,6 +9,7 @@ import uuid
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing.queues import SimpleQueue
 from typing import Any
 
 from celery import signals
@@ -60,7 +61,7 @@ class Worker:
         self._stages = stages
         self._offered = offered
         self.name = f"{'+'.join(stages)}-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
-        self._load_failures: multiprocessing.SimpleQueue[str] = multiprocessing.SimpleQueue()
+        self._load_failures: SimpleQueue[str] = multiprocessing.get_context("fork").SimpleQueue()
         self._runner: Runner | None = None  # these two exist in the child alone
         self._previewer: Previewer | None = None
 

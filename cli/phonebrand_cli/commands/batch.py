@@ -149,14 +149,14 @@ def repeat(
         _report(client, again, wait, out, as_json)
 
 
-def _client() -> AbstractContextManager["Client"]:
+def _client() -> AbstractContextManager[Client]:
     from phonebrand_cli import from_settings
 
     return from_settings.client(patience=600)  # following a long batch should outlast a restart
 
 
 def _report(
-    client: "Client", batch: "BatchProgress", wait: bool, out: Path | None, as_json: bool
+    client: Client, batch: BatchProgress, wait: bool, out: Path | None, as_json: bool
 ) -> None:
     from phonebrand_cli.batch_output import print_batch, save_results, show_progress
 

@@ -143,7 +143,7 @@ def attach(
     print(attached.bundle.version)
 
 
-def _read(data: Path, needs_photos: bool = True) -> "LabelledBoxes":
+def _read(data: Path, needs_photos: bool = True) -> LabelledBoxes:
     from phonebrand.detector.labels import read_boxes
 
     boxes = read_boxes(data, needs_photos=needs_photos)

@@ -106,7 +106,7 @@ def rerun(
     raise typer.Exit(1 if changes.counts["failed"] else 0)
 
 
-def _named(store: "Store", brand: str | None, kiosk: str | None, is_fleet: bool) -> "Hold":
+def _named(store: Store, brand: str | None, kiosk: str | None, is_fleet: bool) -> Hold:
     from phonebrand_cli.auditing import serving_version
     from phonebrand_shared.holds import Hold, Holds
     from phonebrand_shared.registry import Registry

@@ -64,7 +64,7 @@ def policy(kiosk: str) -> None:
     print(json.dumps(kiosk_policy(kiosk_name(kiosk), Settings.load()), indent=2))
 
 
-def _keys(data_dir: Path | None) -> "Keys":
+def _keys(data_dir: Path | None) -> Keys:
     from phonebrand_cli import from_settings
     from phonebrand_shared.keys import Keys
 

@@ -140,14 +140,14 @@ def rollback(
     _announce(earlier or "the built-in model")
 
 
-def _registry(data_dir: Path | None) -> "Registry":
+def _registry(data_dir: Path | None) -> Registry:
     from phonebrand_cli import from_settings
     from phonebrand_shared.registry import Registry
 
     return Registry(from_settings.store(data_dir))
 
 
-def _named(name: str | None, data_dir: Path | None) -> "Model":
+def _named(name: str | None, data_dir: Path | None) -> Model:
     from phonebrand import Model
 
     if name and Path(name).is_dir():

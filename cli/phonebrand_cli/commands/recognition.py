@@ -34,5 +34,5 @@ def recognize(
         from phonebrand.drawing.folder import drawing_each
 
         states = drawing_each(photos, states, draw, recognizer.resources)
-    results = map(Result.of, map(display_name, photos), map(outcome_of, states))
+    results = map(Result.of, map(display_name, photos), map(outcome_of, states), strict=True)
     report(results, len(photos), as_json)

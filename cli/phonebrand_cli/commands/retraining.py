@@ -49,7 +49,7 @@ def retrain(
     print(f"To serve it: phonebrand models promote {version}")
 
 
-def _trained(fleet: "Fleet", serving: "Model", data: Path | None, **given: Any) -> "Model":
+def _trained(fleet: Fleet, serving: Model, data: Path | None, **given: Any) -> Model:
     """As the serving model was, but for those of the `given` options that are not None."""
     import phonebrand
     from phonebrand.brands import extended, load_catalogue

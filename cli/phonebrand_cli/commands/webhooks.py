@@ -55,7 +55,7 @@ def remove(
     webhooks.remove(webhook_id)
 
 
-def _webhooks(data_dir: Path | None) -> "Webhooks":
+def _webhooks(data_dir: Path | None) -> Webhooks:
     from phonebrand_cli import from_settings
     from phonebrand_shared.webhooks import Webhooks
 

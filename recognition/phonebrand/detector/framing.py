@@ -33,7 +33,7 @@ class Framing(Record):
         relative = _relative_shapes(scenes)
         wanted = _SMALL_BOX / np.percentile(np.sqrt(relative.prod(axis=1)), 10)
         side = _whole(max(_LEAST_SIDE, min(wanted, np.median([max(s.size) for s in scenes]))))
-        large = np.percentile(relative.max(axis=1), 99) * side
+        large = float(np.percentile(relative.max(axis=1), 99)) * side
         crop = min(side, TILE, max(_LEAST_SIDE, _whole(1.5 * large)))
         return cls(side=side, crop=crop, overlap=min(_whole(large), TILE // 2))
 

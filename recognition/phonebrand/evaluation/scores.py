@@ -114,7 +114,9 @@ def _columns(outcomes: Sequence[Outcome], branch: str) -> tuple[list[str], list[
 def _by_brand(outcomes: Sequence[Outcome]) -> dict[str, BrandScores]:
     labels, answers = _columns(outcomes, "fused")
     brands = sorted(set(labels))
-    figures = precision_recall_fscore_support(labels, answers, labels=brands, zero_division=np.nan)
+    figures = precision_recall_fscore_support(
+        labels, answers, labels=brands, average=None, zero_division=np.nan
+    )
     wrong_accepts = [
         each.answers["fused"]
         for each in outcomes

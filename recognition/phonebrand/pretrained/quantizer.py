@@ -55,7 +55,7 @@ def quantize(target: Path, source: str, sides: list[int], pictures: int, weight_
 def _kept_in_float(network: Any) -> Any:
     """The embeddings and the head take little time, and would multiply the error."""
     head = [layer.get_friendly_name() for layer in _linear_layers(network, over_tokens=False)]
-    return nncf.IgnoredScope(names=head, types=["Convolution", "Gather"], validate=False)
+    return nncf.Scope(names=head, types=["Convolution", "Gather"], validate=False)
 
 
 def _linear_layers(network: Any, over_tokens: bool) -> list[Any]:

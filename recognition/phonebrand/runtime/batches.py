@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from math import prod
 from operator import ge
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phonebrand.runtime import Batches, Shape
-
-Output = TypeVar("Output")
 
 _MOST_INPUTS = 256
 MOST_VALUES = 40_000_000  # 256 pictures of 224 pixels, or 32 of 640
@@ -24,7 +22,7 @@ _OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|ALLOC_FAILED|\bOO
 log = logging.getLogger(__name__)
 
 
-class Batched(Generic[Output]):
+class Batched[Output]:
     """`run` takes a stack of inputs of one shape, and gives an output for each.
 
     An input that fits one of the `fixed` batches goes in that, and zeros fill what is left of it.
@@ -50,7 +48,7 @@ class Batched(Generic[Output]):
             yield from (next(outputs[shape]) for shape in shapes)
 
     def _padded(self, shape: Shape) -> Shape:
-        return next((room for room in self._rows if all(map(ge, room, shape))), shape)
+        return next((room for room in self._rows if all(map(ge, room, shape, strict=True))), shape)
 
     def _outputs(self, shape: Shape, alike: Sequence[NDArray[Any]]) -> Iterator[Output]:
         while alike:

@@ -70,12 +70,12 @@ class Compiled:
                 self._forms[form] = self._compile(*form)
         return self._forms[form].run(single)
 
-    def _compile(self, shape: Shape | None, streams: int) -> "_Requests":
+    def _compile(self, shape: Shape | None, streams: int) -> _Requests:
         # Pinned threads would put every worker of a machine on the same cores.
         options = {"NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
         try:
             compiled = self._core.import_model(self._saved_form(shape), "CPU", options)
-        except (ModelError, OSError, RuntimeError, ValueError):
+        except ModelError, OSError, RuntimeError, ValueError:
             # The folder is read-only, the file is damaged, or a namesake of this processor made it.
             compiled = self._compile_afresh(shape, options)
         return _Requests(compiled, _REQUESTS_A_STREAM * streams)

@@ -89,7 +89,7 @@ class _Photos:
         """The held-out photos as they reach `fuse`, after the second look if they need one."""
         lesson, meanings = self._lesson, meanings_of(self._lesson.bundle)
         closer = next(step for step in lesson.bundle.route if step.when == "unsure_and_unlettered")
-        ends = list(map(with_logits, self.states, blend.logits(first, meanings)))
+        ends = list(map(with_logits, self.states, blend.logits(first, meanings), strict=True))
         unsure = [
             (place, probe)
             for probe, (_, held) in zip(probes, lesson.folds, strict=True)

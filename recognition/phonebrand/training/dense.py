@@ -45,7 +45,7 @@ def _layer(rows: Floats, classes: NDArray[Any], units: int, random: np.random.Ge
     present = np.unique(classes)
     if len(present) < 2:  # such as when no photo has lettering
         return Dense(np.zeros((rows.shape[1], units), np.float32), np.zeros(units, np.float32))
-    spread = rows.std(axis=0) + 1e-3 * rows.std() + 1e-9
+    spread: Floats = rows.std(axis=0) + 1e-3 * rows.std() + 1e-9
     kernel, bias = fit_ridge(rows / spread, classes[:, None] == present, _PENALTY * rows.shape[1])
     blends = random.standard_normal((len(present), units), np.float32)
     return Dense(kernel / spread[:, None] @ blends, bias @ blends)

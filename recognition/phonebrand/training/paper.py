@@ -18,7 +18,7 @@ from phonebrand.training.lesson import Fitted, Lesson
 # The OCR score is a reading's strength times one of these. The first wins a tie: with it, a clear
 # word beats any forest, and a misspelt one beats an unsure forest.
 _OCR_WEIGHTS = (1.5, 2, 1.25, 3, 1, 0.75, 0.5)
-_CALIBRATION_FREEDOM = 10
+_CALIBRATION_PENALTY = 0.1
 
 
 def fit(lesson: Lesson) -> Fitted:
@@ -72,7 +72,7 @@ def _fit_fusion(lesson: Lesson, held_out: list[PhotoState]) -> tuple[float, Floa
     # Platt's targets: n right answers show a probability of (n + 1) / (n + 2), never of 1.
     right = np.array(are_right(weight))
     targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))
-    logistic = LogisticRegression(C=_CALIBRATION_FREEDOM, fit_intercept=False).fit(
+    logistic = LogisticRegression(alpha=_CALIBRATION_PENALTY, fit_intercept=False).fit(
         rows + rows, np.repeat([1, 0], len(rows)), np.concatenate([targets, 1 - targets])
     )
     return weight, logistic.coef_[0]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import batched
 from typing import IO
 
 from redis import RedisError
 
 from phonebrand.bundle import Bundle
 from phonebrand.errors import PhotoError
-from phonebrand.overlap import chunks, overlapped
+from phonebrand.overlap import overlapped
 from phonebrand_shared.batches.record import (
     Action,
     BatchProgress,
@@ -126,7 +127,7 @@ def progress(fleet: Fleet, batch: StoredBatch) -> BatchProgress:
 def jobs(fleet: Fleet, batch: StoredBatch) -> Iterator[list[Job]]:
     """Every job that is not erased, in order and a few at a time, finished or not."""
 
-    def on_one_sheet(numbers: list[int]) -> list[Job]:
+    def on_one_sheet(numbers: tuple[int, ...]) -> list[Job]:
         ids = {job_id(batch.id, number): number for number in numbers}
         known = fleet.sheets.read(batch.id, numbers[0])
         others = fleet.at_once(fleet.archive.outcomes.get, list(ids.keys() - known.keys()))
@@ -134,7 +135,7 @@ def jobs(fleet: Fleet, batch: StoredBatch) -> Iterator[list[Job]]:
         found = (known.get(id_) or fleet.manifests.job(batch, n) for id_, n in ids.items())
         return [job for job in found if not job.is_erased]
 
-    return overlapped(on_one_sheet, chunks(range(batch.total), SHEET_SIZE), _SHEETS_AT_ONCE)
+    return overlapped(on_one_sheet, batched(range(batch.total), SHEET_SIZE), _SHEETS_AT_ONCE)
 
 
 def _check_prefix(fleet: Fleet, bucket: str, prefix: str) -> None:

@@ -1,8 +1,8 @@
 """Keeps a batch's record and Redis in step, and ends the batch once its jobs have ended."""
 
 from datetime import UTC, datetime
+from itertools import batched
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.batches.manifests import PAGE_SIZE
 from phonebrand_shared.batches.record import MARKS, UNMARKED, StoredBatch, job_id, number_of
 from phonebrand_shared.fleet import Fleet
@@ -29,7 +29,7 @@ def _restore_marks(fleet: Fleet, batch: StoredBatch) -> None:
     last = batch.counts.finished - 1
     after = job_id("", last) if last >= 0 else ""
     ids = (batch.id + rest for rest in fleet.store.names(Place.OUTCOME + batch.id, after))
-    for some in chunks(ids, PAGE_SIZE):
+    for some in batched(ids, PAGE_SIZE):
         fleet.ledger.finish(list(filter(None, fleet.at_once(fleet.archive.outcomes.get, some))))
         last = number_of(some[-1])
     # A worker may still hold a job from before the wipe. Jobs are fed in order, so it is near.

@@ -1,11 +1,11 @@
 """Events that webhooks are owed. The store says which, and Redis says when each is next tried."""
 
 from dataclasses import asdict, dataclass
+from itertools import batched
 from typing import Any, Literal
 
 from cachetools.func import ttl_cache
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.layout import Place
 from phonebrand_shared.ledger.script import AT_ONCE, Script
 from phonebrand_shared.store import Store
@@ -58,5 +58,5 @@ class Outbox:
     def restore(self) -> None:
         """Tell Redis of any that it has lost."""
         stored = (asdict(Delivery(*name.split("-", 1))) for name in self._store.names(Place.OUTBOX))
-        for some in chunks(stored, AT_ONCE):
+        for some in batched(stored, AT_ONCE):
             self._run("owe", deliveries=some)

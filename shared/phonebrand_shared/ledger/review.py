@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import batched
 from typing import Any
 
-from phonebrand.overlap import chunks
 from phonebrand_shared.connection import KEY_PREFIX
 from phonebrand_shared.job import Job
 from phonebrand_shared.layout import Place
@@ -41,7 +41,7 @@ class Reviews:
 
     def restore(self) -> None:
         """Tell Redis of any that it has lost."""
-        for some in chunks(self.entered(), AT_ONCE):
+        for some in batched(self.entered(), AT_ONCE):
             self._run("await_review", entries=[_entry(*each) for each in some])
 
     def waiting(self) -> dict[Line, int]:

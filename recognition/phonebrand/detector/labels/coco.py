@@ -2,10 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from pydantic import FailFast, FiniteFloat, StringConstraints, TypeAdapter, ValidationError
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from phonebrand.detector.labels.sheet import LabelFault, OtherFormat, Sheet
 
