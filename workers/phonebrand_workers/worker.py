@@ -31,6 +31,7 @@ from phonebrand_shared.queues import PREVIEW_QUEUE, PREVIEW_TASK, TASK
 from phonebrand_shared.registry import wait_for_gateways
 from phonebrand_shared.settings import Settings
 from phonebrand_workers.leases import Leases
+from phonebrand_workers.memory import give_back_large_buffers
 from phonebrand_workers.models import Models
 from phonebrand_workers.previews import Previewer
 from phonebrand_workers.runner import Runner
@@ -115,6 +116,7 @@ class Worker:
         return int(consumer.exitcode or 0)
 
     def _start_child(self, **_: object) -> None:
+        give_back_large_buffers()
         settings = self._settings
         fleet = Fleet(settings)  # connections of its own, made after the fork
         resources = Resources(settings.weights_dir, settings.device, settings.easyocr_dir)
