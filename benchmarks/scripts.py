@@ -83,15 +83,14 @@ def on_openvino(resources: Resources) -> Script:
     from rapidocr import EngineType
 
     example = torch.zeros(1, 3, siglip.SIDE, siglip.SIDE)
-    model = openvino.convert_model(
-        _published_siglip(resources), input=[*example.shape], example_input=example
-    )
+    model = openvino.convert_model(torch.export.export(_published_siglip(resources), (example,)))
     network = openvino.compile_model(model, "CPU")
 
     def embed(picture: Image.Image) -> Any:
         square = picture.resize((siglip.SIDE, siglip.SIDE), Image.Resampling.BILINEAR)
         planes = np.asarray(square, np.float32).transpose(2, 0, 1) / 127.5 - 1
-        return network(planes[None])["pooler_output"][0]
+        _, [pooled] = network(planes[None]).to_tuple()
+        return pooled
 
     options = {f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "Cls", "Rec")}
     limits = {"Global.max_side_len": _OCR_SIDE, "Det.limit_type": "max"}
