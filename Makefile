@@ -30,6 +30,8 @@ endif
 install: .venv/.tests
 
 test: export PATH := $(PATH):$(abspath $(BIN))
+# Huge pages spare the networks most of their page faults.
+test: export GLIBC_TUNABLES := glibc.malloc.hugetlb=1
 test: install
 	$(MAKE) --jobs weights suite
 
