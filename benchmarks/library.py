@@ -2,7 +2,7 @@
 
 import statistics
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +30,7 @@ from phonebrand_cli.reports import percent
 
 _LARGE = {"small": (480, 640), "12 megapixels": (3000, 4000), "48 megapixels": (6000, 8000)}
 _SENSOR_NOISE = 3  # an enlarged photo is smoother, and so quicker to decode, than a camera's
-_REPEATS = 7
+_REPEATS = 21
 
 
 class Benchmark:
@@ -61,20 +61,19 @@ class Benchmark:
         print(f"The same brand and decision: {percent(preset.agreement(script))}\n")
 
     def single(self) -> None:
-        recognizer, rows = Recognizer(resources=self._resources), []
+        recognize = Recognizer(resources=self._resources).recognize
         original = Image.open(self._photos[0]).convert("RGB")
+        rows: dict[str, Callable[[], object]] = {}
         with tempfile.TemporaryDirectory() as scratch:
             for name, size in _LARGE.items():
-                file = Path(scratch, "photo.jpg")
+                file = Path(scratch, f"{name}.jpg")
                 _noisy(original.resize(size, Image.Resampling.BICUBIC)).save(file, quality=90)
                 title = f"a JPEG of {file.stat().st_size / 1e6:.2g} MB, {name}"
-                rows += [[title, _median(partial(recognizer.recognize, file))]]
-                rows += [
-                    ["and `thorough`", _median(partial(recognizer.recognize, file, thorough=True))]
-                ]
-        for command in (["recognize", "--thorough", self._photos[0]], ["--help"]):
-            rows += [[f"`phonebrand {command[0]}`", _median(partial(run_command, *command))]]
-        print_table(["one photo", "milliseconds"], rows)
+                rows[title] = partial(recognize, file)
+                rows[f"{title}, `thorough`"] = partial(recognize, file, thorough=True)
+            for command in (["recognize", "--thorough", self._photos[0]], ["--help"]):
+                rows[f"`phonebrand {command[0]}`"] = partial(run_command, *command)
+            print_table(["one photo", "milliseconds"], _medians(rows))
 
     def scaling(self) -> None:
         examples = read_labels(self._data / TRAINING_SETS["photos"], load_catalogue())
@@ -91,8 +90,11 @@ class Benchmark:
         print_table(["photos", "`train`, seconds", "`evaluate`, seconds"], rows)
 
 
-def _median(work: Callable[[], object]) -> str:
-    return f"{1000 * statistics.median(seconds(work) for _ in range(_REPEATS)):.0f}"
+def _medians(rows: dict[str, Callable[[], object]]) -> Iterator[list[str]]:
+    """The rows take turns, since the cores' speed drifts by more than a large photo adds."""
+    rounds = [[seconds(work) for work in rows.values()] for _ in range(_REPEATS)]
+    for title, *times in zip(rows, *rounds, strict=True):
+        yield [title, f"{1000 * statistics.median(times):.0f}"]
 
 
 def _noisy(picture: Image.Image) -> Image.Image:
